@@ -11,7 +11,7 @@ dependencies:
   - ipywidgets>=8.1
   - jupyterlab>=4.2
   - numpy>=2.0
-  - pandas>=2.2
+  - pandas>=3.0
   - plotly>=6.1
   - pooch>=1.8
   - psutil>=5.9
@@ -19,10 +19,10 @@ dependencies:
   - pyproj>=3.6
   - python-calamine>=0.2
   - scipy>=1.14
-  - shapely>=2.0
+  - shapely>=2.1
   - threadpoolctl>=3.5
   - tqdm>=4.66
-  - voila>=0.5.8
+  - voila>=0.5.8,<0.6
   # pyproj needs sqlite, and an old build of it would overwrite the library that Python uses.
   - sqlite>=3.45
   - pip

@@ -10,18 +10,18 @@ from gptraj_nb.curves.gp import GP
 from gptraj_nb.curves.kernel import kernel
 from gptraj_nb.curves.local import fit_local
 from gptraj_nb.curves.sigpr import sigpr
-from gptraj_nb.model.align import aligned
 from gptraj_nb.model.baselines import RecursiveModel, learn_pooled, learn_recursively
 from gptraj_nb.model.coverage import coverage
-from gptraj_nb.model.frame import Frame
 from gptraj_nb.model.learn import learn
 from gptraj_nb.model.route import RouteModel
-from gptraj_nb.model.track import Track
-from gptraj_nb.model.tracks import Tracks
 from gptraj_nb.progress import report_progress
 from gptraj_nb.saving import load, save
 from gptraj_nb.scene.learn import learn_scene
 from gptraj_nb.scene.scene import Scene
+from gptraj_nb.tracks.collection import Tracks
+from gptraj_nb.tracks.frame import Frame
+from gptraj_nb.tracks.place import aligned
+from gptraj_nb.tracks.track import Track
 
 if TYPE_CHECKING:
     from gptraj_nb import plots

@@ -18,7 +18,7 @@ def frozen(values: ArrayLike) -> Array:
 
 def as_vector(values: ArrayLike, name: str) -> Array:
     """`values` as a finite 1-D float array. A single number counts as one value."""
-    array = np.atleast_1d(np.asarray(values, dtype=float))
+    array = np.atleast_1d(as_floats(values))
     if array.ndim != 1:
         raise ValueError(f"{name} must be one-dimensional, but has shape {array.shape}.")
     if not np.isfinite(array).all():
@@ -41,21 +41,32 @@ def as_share(value: float, name: str) -> float:
     return float(value)
 
 
+def as_floats(values: Any) -> Array:
+    """A float copy in which masked values are NaN."""
+    if isinstance(values, np.ma.MaskedArray):
+        return values.astype(float).filled(np.nan)
+    return np.array(values, dtype=float)
+
+
 def as_seconds(times: Any) -> Array:
     """Numbers as they are; datetimes as seconds since 1970 (UTC if unzoned); spans as seconds."""
-    array = np.asarray(times)
-    if array.dtype.kind in "fiub":
-        return array.astype(float)
+    return as_times(times)[0]
+
+
+def as_times(times: Any) -> tuple[Array, bool]:
+    """`as_seconds`, and whether the times were datetimes."""
+    array = np.asanyarray(times)
     if array.dtype.kind == "O":
         import pandas as pd
 
         kind = pd.api.types.infer_dtype(array.ravel())
         if kind.startswith("date"):
-            array = pd.to_datetime(array, utc=True).tz_localize(None).to_numpy()
+            stamps = pd.to_datetime(array.ravel(), utc=True).tz_localize(None)
+            array = stamps.to_numpy().reshape(array.shape)
         elif kind.startswith("timedelta"):
-            array = pd.to_timedelta(array).to_numpy()
-    if array.dtype.kind == "M":
+            array = pd.to_timedelta(array.ravel()).to_numpy().reshape(array.shape)
+    if dated := array.dtype.kind == "M":
         array = array - np.datetime64(0, "s")
     if array.dtype.kind == "m":
-        return array / np.timedelta64(1, "s")
-    return array.astype(float)
+        array = array / np.timedelta64(1, "s")
+    return as_floats(array), dated

@@ -15,11 +15,11 @@ from numpy.typing import ArrayLike
 from gptraj_nb.arrays import Array, as_count
 from gptraj_nb.curves.gp import GP
 from gptraj_nb.curves.sigpr import MAX_SUPPORT
-from gptraj_nb.model.frame import Frame
 from gptraj_nb.model.moments import GRID_POINTS, Moments, slice_count
 from gptraj_nb.model.route import Completion, RouteModel, as_progress
 from gptraj_nb.model.support import predictions
 from gptraj_nb.scene.scene import Scene
+from gptraj_nb.tracks.frame import Frame
 
 FORMAT, VERSION = "gptraj_nb", 1
 MAX_BYTES = 1_000_000_000

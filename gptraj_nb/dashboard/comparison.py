@@ -7,7 +7,7 @@ from gptraj_nb.arrays import Array
 from gptraj_nb.model.baselines import learn_pooled
 from gptraj_nb.model.coverage import coverage
 from gptraj_nb.model.learn import learn
-from gptraj_nb.model.track import Track
+from gptraj_nb.tracks.track import Track
 
 FUNCTION, NOISE, COMBINED = "Pooled, function band", "Pooled, noise band", "Combined"
 MOST_LEARNED, MOST_UNSEEN = 200, 60

@@ -22,11 +22,11 @@ from gptraj_nb.dashboard.picture import (
 )
 from gptraj_nb.dashboard.workspace import Workspace
 from gptraj_nb.model.route import RouteModel
-from gptraj_nb.model.track import Track
 from gptraj_nb.plots import traces
 from gptraj_nb.plots.style import INK, colour, faded
 from gptraj_nb.plots.traces import Trace
 from gptraj_nb.scene.scene import Scene
+from gptraj_nb.tracks.track import Track
 
 MOST_BACKDROP_POINTS = 40_000
 MOST_ROUTES, FEW_ROUTES = 40, 5

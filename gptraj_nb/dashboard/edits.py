@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from gptraj_nb.dashboard.workspace import Workspace
-from gptraj_nb.model.align import aligned, interpolated
 from gptraj_nb.model.learn import learn
-from gptraj_nb.model.track import Track
 from gptraj_nb.scene.scene import Scene
+from gptraj_nb.tracks.place import aligned, interpolated
+from gptraj_nb.tracks.track import Track
 
 
 def rename(work: Workspace, route: Hashable, name: str) -> Workspace:

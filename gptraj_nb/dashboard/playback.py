@@ -8,7 +8,7 @@ import numpy as np
 
 from gptraj_nb.model.baselines import RecursiveModel
 from gptraj_nb.model.learn import learn
-from gptraj_nb.model.track import Track
+from gptraj_nb.tracks.track import Track
 
 EXACT, RECURSIVE = "exact update", "paper's recursion"
 PROGRESS = np.linspace(0, 1, 101)

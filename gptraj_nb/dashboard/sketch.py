@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gptraj_nb.arrays import Array
-from gptraj_nb.model.align import interpolated
-from gptraj_nb.model.track import Track
 from gptraj_nb.scene.forecast import Forecast
 from gptraj_nb.scene.scene import Scene
+from gptraj_nb.tracks.place import interpolated
+from gptraj_nb.tracks.track import Track
 
 POINTS = 30
 PROGRESS = np.linspace(0, 1, 201)

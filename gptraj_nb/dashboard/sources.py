@@ -10,10 +10,10 @@ import pandas as pd
 
 from gptraj_nb import datasets
 from gptraj_nb.model.route import RouteModel
-from gptraj_nb.model.tracks import Tracks
 from gptraj_nb.reading import Columns, guess_columns, read_table, read_tracks
 from gptraj_nb.saving import from_json
 from gptraj_nb.scene.scene import Scene
+from gptraj_nb.tracks.collection import Tracks
 
 FERRY = "Staten Island Ferry"
 BUILT_IN: dict[str, Callable[[], Tracks]] = {

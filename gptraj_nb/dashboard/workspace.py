@@ -8,10 +8,10 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
-from gptraj_nb.model.track import Track
-from gptraj_nb.model.tracks import Tracks
 from gptraj_nb.scene.learn import learn_scene
 from gptraj_nb.scene.scene import Scene
+from gptraj_nb.tracks.collection import Tracks
+from gptraj_nb.tracks.track import Track
 
 Edit = Callable[["Workspace"], "Workspace"]
 PARKED_SHARE = 0.01

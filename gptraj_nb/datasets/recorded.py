@@ -6,9 +6,9 @@ import numpy as np
 
 from gptraj_nb.arrays import as_count
 from gptraj_nb.datasets.download import Source, fetch
-from gptraj_nb.model.frame import Frame
-from gptraj_nb.model.track import Track
-from gptraj_nb.model.tracks import Tracks
+from gptraj_nb.tracks.collection import Tracks
+from gptraj_nb.tracks.frame import Frame
+from gptraj_nb.tracks.track import Track
 
 TRAFFIC = "IsolationKernel/TIDKC/c2d4b29d01fcba621fe9128a6a76d3ed61abccf0/datasets"
 CROSS = Source(

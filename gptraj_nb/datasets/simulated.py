@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from gptraj_nb.arrays import Array, as_count
-from gptraj_nb.model.track import Track
-from gptraj_nb.model.tracks import Tracks
+from gptraj_nb.tracks.collection import Tracks
+from gptraj_nb.tracks.track import Track
 
 # Metres. Places are complex numbers, so that turning an arm is a multiplication.
 ARM, BOX, INNER, OUTER = 50.0, 11.0, 2.0, 6.0

@@ -10,10 +10,10 @@ from gptraj_nb.curves.gp import GP
 from gptraj_nb.curves.local import LocalGP, fit_local
 from gptraj_nb.lessons.layout import Panel, panels
 from gptraj_nb.lessons.windows import HYPERPARAMETERS, POSITION, TIME, hyperparameters
-from gptraj_nb.model.track import Track
 from gptraj_nb.plots import traces
 from gptraj_nb.plots.style import BLUE, INK, colour
 from gptraj_nb.plots.traces import Trace
+from gptraj_nb.tracks.track import Track
 
 REPORTED_CHANGE = 8.0
 

@@ -9,10 +9,10 @@ import plotly.graph_objects as go
 from gptraj_nb.lessons.explorer import Explorer, slider
 from gptraj_nb.lessons.layout import Panel, U, padded, panels, paths, plane
 from gptraj_nb.model.route import RouteModel
-from gptraj_nb.model.track import Track
 from gptraj_nb.plots import traces
 from gptraj_nb.plots.style import BLUE, GREY, colour
 from gptraj_nb.plots.traces import Trace
+from gptraj_nb.tracks.track import Track
 
 NAMES = "x (m)", "y (m)"
 Routes = Mapping[str, RouteModel]

@@ -12,9 +12,9 @@ from gptraj_nb.lessons.report import rms
 from gptraj_nb.model.baselines import RecursiveModel
 from gptraj_nb.model.learn import learn
 from gptraj_nb.model.route import RouteModel
-from gptraj_nb.model.track import Track
-from gptraj_nb.model.tracks import Tracks
 from gptraj_nb.progress import progress
+from gptraj_nb.tracks.collection import Tracks
+from gptraj_nb.tracks.track import Track
 
 SUPPORT = 10
 U = np.linspace(0, 1, 73)  # Eight steps from each support point to the next.

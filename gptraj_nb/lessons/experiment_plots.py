@@ -12,10 +12,10 @@ from gptraj_nb.lessons.layout import PROGRESS, Panel, panels, paths, plane, view
 from gptraj_nb.lessons.online import COLOURS, LEARNED
 from gptraj_nb.lessons.report import rms
 from gptraj_nb.model.route import RouteModel
-from gptraj_nb.model.tracks import Tracks
 from gptraj_nb.plots import traces
 from gptraj_nb.plots.style import BLUE, GREEN, INK, RED, colour
 from gptraj_nb.plots.traces import Trace
+from gptraj_nb.tracks.collection import Tracks
 
 QUANTITIES = {"mean": MEAN, "standard deviation": DEVIATION}
 RMSE = "RMSE (px)"

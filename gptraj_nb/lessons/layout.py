@@ -9,10 +9,10 @@ import plotly.graph_objects as go
 
 from gptraj_nb.arrays import Array
 from gptraj_nb.model.route import RouteModel
-from gptraj_nb.model.track import Track
 from gptraj_nb.plots import traces
 from gptraj_nb.plots.style import GREY, figure
 from gptraj_nb.plots.traces import Trace
+from gptraj_nb.tracks.track import Track
 
 Range = Sequence[float] | Array | None
 PROGRESS = "progress u"

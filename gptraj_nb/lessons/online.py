@@ -14,10 +14,10 @@ from gptraj_nb.model.baselines import RecursiveModel
 from gptraj_nb.model.coverage import coverage
 from gptraj_nb.model.learn import learn
 from gptraj_nb.model.route import RouteModel
-from gptraj_nb.model.track import Track
-from gptraj_nb.model.tracks import Tracks
 from gptraj_nb.plots import traces
 from gptraj_nb.plots.style import BLUE, GREEN, INK, RED
+from gptraj_nb.tracks.collection import Tracks
+from gptraj_nb.tracks.track import Track
 
 LEARNED = "tracks learned"
 COLOURS = {"recursion, as printed": RED, "recursion, with midpoints": GREEN, "exact moments": BLUE}

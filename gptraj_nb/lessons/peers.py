@@ -13,8 +13,8 @@ import numpy as np
 
 from gptraj_nb.arrays import Array
 from gptraj_nb.curves.combine import Curve, combine
-from gptraj_nb.model.align import aligned, interpolated
-from gptraj_nb.model.track import Track
+from gptraj_nb.tracks.place import aligned, interpolated
+from gptraj_nb.tracks.track import Track
 
 Method = Callable[[Sequence[Track], Array], Array]
 

@@ -13,15 +13,15 @@ from gptraj_nb.curves.fit import fit_gp
 from gptraj_nb.datasets import fan
 from gptraj_nb.lessons.explorer import Explorer, slider, steps
 from gptraj_nb.lessons.layout import PROGRESS, Panel, U, panels, plane, signals
-from gptraj_nb.model.align import aligned
 from gptraj_nb.model.baselines import learn_pooled
 from gptraj_nb.model.coverage import coverage
 from gptraj_nb.model.learn import learn
 from gptraj_nb.model.route import RouteModel
-from gptraj_nb.model.track import Track
-from gptraj_nb.model.tracks import Tracks
 from gptraj_nb.plots import traces
 from gptraj_nb.plots.style import BLUE, GREEN, INK, ORANGE, RED, faded
+from gptraj_nb.tracks.collection import Tracks
+from gptraj_nb.tracks.place import aligned
+from gptraj_nb.tracks.track import Track
 
 Band = Callable[[Array], tuple[Array, Array]]
 COLOURS = {

@@ -7,13 +7,13 @@ from gptraj_nb.curves.fit import fit_gp
 from gptraj_nb.datasets import crossing, fan
 from gptraj_nb.lessons.layout import PROGRESS, Panel, U, panels, plane, view
 from gptraj_nb.lessons.pooling import POSITION
-from gptraj_nb.model.align import aligned
 from gptraj_nb.model.learn import learn
 from gptraj_nb.model.route import RouteModel
-from gptraj_nb.model.tracks import Tracks
 from gptraj_nb.plots import traces
 from gptraj_nb.plots.style import BLUE, GREY, RED, colour
 from gptraj_nb.scene.learn import learn_scene
+from gptraj_nb.tracks.collection import Tracks
+from gptraj_nb.tracks.place import aligned
 
 
 def plot_ideas() -> go.Figure:

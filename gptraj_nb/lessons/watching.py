@@ -8,14 +8,14 @@ import plotly.graph_objects as go
 
 from gptraj_nb.lessons.explorer import Explorer, menu, slider
 from gptraj_nb.lessons.layout import PROGRESS, Panel, panels, paths, plane, view
-from gptraj_nb.model.align import ALIGNMENTS
 from gptraj_nb.model.learn import learn
-from gptraj_nb.model.track import Track
-from gptraj_nb.model.tracks import Tracks
 from gptraj_nb.plots import traces
 from gptraj_nb.plots.style import BLUE, GREY, INK, RED, as_text, colour
 from gptraj_nb.plots.traces import Trace
 from gptraj_nb.scene.scene import Scene
+from gptraj_nb.tracks.collection import Tracks
+from gptraj_nb.tracks.place import ALIGNMENTS
+from gptraj_nb.tracks.track import Track
 
 MOST_IN_A_MENU = 30
 

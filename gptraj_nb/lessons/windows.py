@@ -12,10 +12,10 @@ from gptraj_nb.curves.gp import GP
 from gptraj_nb.curves.local import LocalGP, fit_local
 from gptraj_nb.lessons.explorer import Explorer, slider, steps
 from gptraj_nb.lessons.layout import Panel, padded, panels
-from gptraj_nb.model.track import Track
 from gptraj_nb.plots import traces
 from gptraj_nb.plots.style import BLUE, GREEN, GREY, INK, RED, colour
 from gptraj_nb.plots.traces import Trace
+from gptraj_nb.tracks.track import Track
 
 TIME, POSITION = "time (s)", "x (m)"
 HYPERPARAMETERS = "amplitude (m)", "length scale (s)", "noise sd (mm)"

@@ -12,13 +12,13 @@ from gptraj_nb.curves.combine import combine_slices
 from gptraj_nb.curves.fit import fit_gp
 from gptraj_nb.curves.gp import GP
 from gptraj_nb.curves.sigpr import compress
-from gptraj_nb.model.align import aligned
-from gptraj_nb.model.frame import Frame
 from gptraj_nb.model.learn import learnable
 from gptraj_nb.model.route import as_progress, check_settings
 from gptraj_nb.model.summarise import checked, smooth_tracks
 from gptraj_nb.model.support import predictions
-from gptraj_nb.model.track import Track
+from gptraj_nb.tracks.frame import Frame
+from gptraj_nb.tracks.place import aligned
+from gptraj_nb.tracks.track import Track
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from gptraj_nb.arrays import Array
-from gptraj_nb.model.align import aligned
-from gptraj_nb.model.track import Track
+from gptraj_nb.tracks.place import aligned
+from gptraj_nb.tracks.track import Track
 
 
 def coverage(

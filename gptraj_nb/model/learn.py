@@ -7,12 +7,12 @@ from functools import partial
 from itertools import chain
 from typing import TypeVar
 
-from gptraj_nb.model.frame import Frame
 from gptraj_nb.model.route import RouteModel, check_settings
 from gptraj_nb.model.summarise import as_track, checked, chunks, summarise
-from gptraj_nb.model.track import Track
-from gptraj_nb.model.tracks import Tracks
 from gptraj_nb.progress import progress
+from gptraj_nb.tracks.collection import Tracks
+from gptraj_nb.tracks.frame import Frame
+from gptraj_nb.tracks.track import Track
 
 CHUNKS_IN_FLIGHT = 64
 Result = TypeVar("Result")

@@ -13,15 +13,15 @@ from gptraj_nb.arrays import Array, as_count, as_share, as_vector
 from gptraj_nb.curves.gp import GP
 from gptraj_nb.curves.sigpr import MAX_SUPPORT
 from gptraj_nb.model import paths
-from gptraj_nb.model.align import aligned, check_alignment
 from gptraj_nb.model.display import html_table
-from gptraj_nb.model.frame import Frame
 from gptraj_nb.model.join import joined
 from gptraj_nb.model.moments import Moments
 from gptraj_nb.model.summarise import checked, summarise
 from gptraj_nb.model.support import compressed, predictions
-from gptraj_nb.model.track import Track
-from gptraj_nb.model.tracks import default_names
+from gptraj_nb.tracks.collection import default_names
+from gptraj_nb.tracks.frame import Frame
+from gptraj_nb.tracks.place import aligned, check_alignment
+from gptraj_nb.tracks.track import Track
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,11 +7,11 @@ import numpy as np
 from gptraj_nb.arrays import Array
 from gptraj_nb.curves.batch import Batch
 from gptraj_nb.curves.smooth import Smoothed, smooth
-from gptraj_nb.model.align import aligned, interpolated
-from gptraj_nb.model.frame import Frame
 from gptraj_nb.model.moments import GRID_POINTS, Moments, on_slices
-from gptraj_nb.model.track import Track
 from gptraj_nb.threads import one_blas_thread
+from gptraj_nb.tracks.frame import Frame
+from gptraj_nb.tracks.place import aligned, interpolated
+from gptraj_nb.tracks.track import Track
 
 POINTS_AT_ONCE = 16_000
 CURVES_AT_ONCE = 1_000

@@ -5,10 +5,10 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 import plotly.graph_objects as go
 
 from gptraj_nb.model.route import RouteModel
-from gptraj_nb.model.track import Track
-from gptraj_nb.model.tracks import default_names
 from gptraj_nb.plots import traces
 from gptraj_nb.plots.style import as_text, colour, figure
+from gptraj_nb.tracks.collection import default_names
+from gptraj_nb.tracks.track import Track
 
 Routes = RouteModel | Mapping[Hashable, RouteModel] | None
 

@@ -10,11 +10,11 @@ from scipy.special import ndtri
 
 from gptraj_nb.arrays import Array
 from gptraj_nb.curves.combine import Curve
-from gptraj_nb.model.align import aligned
 from gptraj_nb.model.route import Completion, RouteModel
-from gptraj_nb.model.track import Track
 from gptraj_nb.plots.envelope import envelope
 from gptraj_nb.plots.style import BAND_OPACITY, BLUE, GREY, INK, as_text, faded
+from gptraj_nb.tracks.place import aligned
+from gptraj_nb.tracks.track import Track
 
 Trace = dict[str, Any]
 # Past this many points a background of tracks makes every repaint slow.

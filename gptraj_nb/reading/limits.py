@@ -1,6 +1,6 @@
 """How much one file may hold."""
 
-from gptraj_nb.model.track import MAX_DIMENSIONS as MAX_DIMENSIONS
+from gptraj_nb.tracks.track import MAX_DIMENSIONS as MAX_DIMENSIONS
 
 MAX_BYTES = 1_000_000_000  # on disk, and again unpacked
 MAX_ROWS = 20_000_000

@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gptraj_nb.model.frame import Frame
-from gptraj_nb.model.track import Track
-from gptraj_nb.model.tracks import Tracks
 from gptraj_nb.reading.columns import Choice, choose_columns
 from gptraj_nb.reading.names import numbered
 from gptraj_nb.reading.report import Report
 from gptraj_nb.reading.rows import Rows, sort_rows
 from gptraj_nb.reading.tables import Source, name_of, read_table
+from gptraj_nb.tracks.collection import Tracks
+from gptraj_nb.tracks.frame import Frame
+from gptraj_nb.tracks.track import Track
 
 
 def read_tracks(

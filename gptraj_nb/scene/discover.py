@@ -7,12 +7,12 @@ from scipy.spatial.distance import squareform
 
 from gptraj_nb.arrays import Array
 from gptraj_nb.model.summarise import chunks
-from gptraj_nb.model.track import Track
 from gptraj_nb.progress import progress
 from gptraj_nb.scene.distances import squared_distances
 from gptraj_nb.scene.merging import merged
 from gptraj_nb.scene.scoring import Scorer, Shape
 from gptraj_nb.scene.slices import sliced
+from gptraj_nb.tracks.track import Track
 
 # Distances are quadratic in cost, so they cover a sample; the other tracks are classified.
 SAMPLE = 2_000

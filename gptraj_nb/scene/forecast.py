@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import softmax
 
 from gptraj_nb.model.route import Completion, RouteModel
-from gptraj_nb.model.track import Track
+from gptraj_nb.tracks.track import Track
 
 # A first look at this many points rules out routes that trail by this much log likelihood.
 GLANCE_POINTS, GLANCE_MARGIN = 4, 7.0

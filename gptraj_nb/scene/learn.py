@@ -14,8 +14,6 @@ from gptraj_nb.model.learn import in_order, learnable
 from gptraj_nb.model.moments import Moments
 from gptraj_nb.model.route import RouteModel, check_settings
 from gptraj_nb.model.summarise import as_track, chunks, summarise_with_slices
-from gptraj_nb.model.track import Track
-from gptraj_nb.model.tracks import Tracks
 from gptraj_nb.progress import progress
 from gptraj_nb.scene.calibration import held_out_scores
 from gptraj_nb.scene.discover import discover
@@ -23,6 +21,8 @@ from gptraj_nb.scene.scene import Scene
 from gptraj_nb.scene.scoring import Shape
 from gptraj_nb.scene.slices import sliced
 from gptraj_nb.threads import one_blas_thread
+from gptraj_nb.tracks.collection import Tracks
+from gptraj_nb.tracks.track import Track
 
 MAX_ROUTES = 1_000
 

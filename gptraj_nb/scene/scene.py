@@ -14,13 +14,13 @@ from gptraj_nb.model.learn import learn
 from gptraj_nb.model.route import RouteModel
 from gptraj_nb.model.summarise import as_track, checked, chunks
 from gptraj_nb.model.support import compressed_together
-from gptraj_nb.model.track import Track
-from gptraj_nb.model.tracks import default_names
 from gptraj_nb.progress import progress
 from gptraj_nb.scene import calibration
 from gptraj_nb.scene.forecast import Forecast, forecast
 from gptraj_nb.scene.scoring import Scorer, Shape
 from gptraj_nb.scene.slices import Slices, sliced
+from gptraj_nb.tracks.collection import default_names
+from gptraj_nb.tracks.track import Track
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gptraj_nb.arrays import Array
-from gptraj_nb.model.align import aligned
 from gptraj_nb.model.moments import slice_count
-from gptraj_nb.model.track import Track
+from gptraj_nb.tracks.place import aligned
+from gptraj_nb.tracks.track import Track
 
 
 class Slices(NamedTuple):

@@ -10,10 +10,10 @@ from gptraj_nb.dashboard.controls import Picker, show
 from gptraj_nb.dashboard.drawing import Plane
 from gptraj_nb.dashboard.picture import Picture
 from gptraj_nb.dashboard.shell import Action, Shell
-from gptraj_nb.model import align
-from gptraj_nb.model.track import Track
+from gptraj_nb.tracks import place
+from gptraj_nb.tracks.track import Track
 
-ALIGNMENTS = [(name, name) for name in align.ALIGNMENTS]
+ALIGNMENTS = [(name, name) for name in place.ALIGNMENTS]
 
 
 class NothingToShow(ValueError):

@@ -17,11 +17,11 @@ from gptraj_nb.dashboard.sources import BUILT_IN, PREVIEW_ROWS, Tables
 from gptraj_nb.dashboard.views.base import ALIGNMENTS, NothingToShow, View
 from gptraj_nb.dashboard.widgets import MAX_UPLOAD_BYTES
 from gptraj_nb.dashboard.workspace import parked
-from gptraj_nb.model.track import Track
-from gptraj_nb.model.tracks import Tracks
 from gptraj_nb.plots import traces
 from gptraj_nb.plots.style import BLUE
 from gptraj_nb.reading.columns import listed
+from gptraj_nb.tracks.collection import Tracks
+from gptraj_nb.tracks.track import Track
 
 ROWS_SHOWN, COLUMNS_SHOWN, LONGEST_CELL = 5, 40, 60
 COLUMNS = {

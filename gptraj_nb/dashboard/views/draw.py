@@ -12,9 +12,9 @@ from gptraj_nb.dashboard.picture import Panel, Picture
 from gptraj_nb.dashboard.shell import Shell
 from gptraj_nb.dashboard.sketch import Sketch, judge
 from gptraj_nb.dashboard.views.base import View
-from gptraj_nb.model.align import aligned
 from gptraj_nb.plots import traces
 from gptraj_nb.plots.style import INK
+from gptraj_nb.tracks.place import aligned
 
 MOST_BARS = 4
 

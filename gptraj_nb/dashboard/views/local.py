@@ -14,9 +14,9 @@ from gptraj_nb.dashboard.controls import show
 from gptraj_nb.dashboard.picture import Picture, axis, extent, shares
 from gptraj_nb.dashboard.shell import Shell
 from gptraj_nb.dashboard.views.base import NothingToShow, View
-from gptraj_nb.model.track import Track
 from gptraj_nb.plots import traces
 from gptraj_nb.plots.style import BLUE, GREY, INK, RED
+from gptraj_nb.tracks.track import Track
 
 MOST_LISTED, MOST_POINTS, MOST_WINDOWS = 100, 1_200, 150
 FEWEST_POINTS, ENOUGH_POINTS, HELD_OUT_EVERY = 8, 60, 5

@@ -2,28 +2,31 @@
 
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
-from gptraj_nb.model.frame import Frame
-from gptraj_nb.model.track import Track
+from gptraj_nb.tracks.frame import Frame
+from gptraj_nb.tracks.track import ClockKind, Track, shown_times
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 class Tracks(Sequence[Track]):
-    """What `read_tracks` and the data sets return.
+    """What `read_tracks` and the data sets return. Arrays of points become tracks with no clock.
 
     `names` are the coordinates' names with their units, for axes. `report` says how the tracks
     were read; its text is part of the display.
     """
 
     def __init__(
-        self, tracks: Iterable[Track], names: Sequence[str] | None = None, report: object = None
+        self, tracks: Iterable[Any], names: Sequence[str] | None = None, report: object = None
     ) -> None:
-        self._tracks = tuple(tracks)
+        self._tracks = tuple(
+            track if isinstance(track, Track) else Track(track, id=index)
+            for index, track in enumerate(tracks)
+        )
         dimensions = self._tracks[0].dimensions if self._tracks else 0
         self.names = tuple(names or default_names(dimensions, self.frame))
         self.report = report
@@ -54,6 +57,12 @@ class Tracks(Sequence[Track]):
     @property
     def frame(self) -> Frame | None:
         return self._tracks[0].frame if self._tracks else None
+
+    @property
+    def clock(self) -> ClockKind:
+        """The tracks' kind of clock; "numbers" if they differ."""
+        kinds = {track.clock for track in self}
+        return kinds.pop() if len(kinds) == 1 else "numbers"
 
     @property
     def labels(self) -> list:
@@ -91,7 +100,8 @@ class Tracks(Sequence[Track]):
         ids = [index if track.id is None else track.id for index, track in enumerate(self)]
         table = pd.DataFrame({"id": ids, "label": self.labels})
         table = table.loc[table.index.repeat([len(track) for track in self])]
-        table = table.reset_index(drop=True).assign(t=np.concatenate([track.t for track in self]))
+        times = shown_times(np.concatenate([track.t for track in self]), self.clock)
+        table = table.reset_index(drop=True).assign(t=times)
         return pd.concat([table, pd.DataFrame(points, columns=names)], axis=1)
 
 

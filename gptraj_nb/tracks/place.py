@@ -6,7 +6,7 @@ import numpy as np
 
 from gptraj_nb.arrays import Array
 from gptraj_nb.curves.batch import chord_residuals
-from gptraj_nb.model.track import Track
+from gptraj_nb.tracks.track import Track
 
 ALIGNMENTS = ("time", "distance")
 

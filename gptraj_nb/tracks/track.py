@@ -2,22 +2,27 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from gptraj_nb.arrays import Array, as_seconds
-from gptraj_nb.model.frame import Frame
+from gptraj_nb.arrays import Array, as_floats, as_times
+from gptraj_nb.tracks.frame import Frame
 
 MAX_DIMENSIONS = 200
+
+# What `t` holds: row numbers, times in the user's unit, or seconds since 1970 in UTC.
+ClockKind = Literal["none", "numbers", "dates"]
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
 class Track:
     """Points of shape (n, D) or (n,), observed at times `t`; NaN marks a missing value.
 
-    Times are numbers in any unit, or datetimes; None means evenly spaced. Rows are kept in
-    time order. `frame` is set when the points are metres projected from degrees.
+    Times are numbers in any unit, or datetimes; None means evenly spaced, with no clock. Rows
+    are kept in time order, and empty rows at either end are padding. `frame` is set when the
+    points are metres projected from degrees. `clock` says what `t` is; None reads that off `t`.
     """
 
     points: Array
@@ -25,6 +30,7 @@ class Track:
     id: Hashable
     label: Hashable
     frame: Frame | None
+    clock: ClockKind
 
     def __init__(
         self,
@@ -33,24 +39,25 @@ class Track:
         id: Hashable = None,
         label: Hashable = None,
         frame: Frame | None = None,
+        clock: ClockKind | None = None,
     ) -> None:
-        self.__dict__.update(id=id, label=label, frame=frame)
+        self.__dict__.update(id=id, label=None if _is_missing(label) else label, frame=frame)
         try:
-            points = np.array(points, dtype=float)
+            points = as_floats(points)
             points = points[:, None] if points.ndim == 1 else points
-            t = np.arange(float(len(points))) if t is None else as_seconds(t)
+            times, dated = as_times(np.arange(len(points)) if t is None else t)
         except (TypeError, ValueError) as error:
             raise ValueError(
                 f"{self.name} needs numbers as points, and numbers or datetimes as t: {error}"
             ) from error
-        self._check(points, t)
-        if (t[1:] < t[:-1]).any():
-            order = np.argsort(t, kind="stable")
-            points, t = points[order], t[order]
-        points.flags.writeable = t.flags.writeable = False
-        self.__dict__.update(points=points, t=t)
+        self._check_shapes(points, times)
+        rows = self._rows(points, times)
+        points, times = points[rows], times[rows]
+        points.flags.writeable = times.flags.writeable = False
+        clock = clock or ("none" if t is None else "dates" if dated else "numbers")
+        self.__dict__.update(points=points, t=times, clock=clock)
 
-    def _check(self, points: Array, t: Array) -> None:
+    def _check_shapes(self, points: Array, t: Array) -> None:
         if points.ndim != 2 or points.size == 0:
             raise ValueError(f"{self.name} needs points of shape (n, D), not {points.shape}.")
         if points.shape[1] > MAX_DIMENSIONS:
@@ -60,14 +67,25 @@ class Track:
             )
         if t.shape != points.shape[:1]:
             raise ValueError(f"{self.name} has {len(points)} points but times of shape {t.shape}.")
+
+    def _rows(self, points: Array, t: Array) -> Array | slice:
+        """The rows to keep, in time order."""
+        if np.isfinite(points).all() and np.isfinite(t).all() and (t[1:] >= t[:-1]).all():
+            return slice(None)
         if np.isinf(points).any():
             row = np.argwhere(np.isinf(points))[0, 0]
             raise ValueError(
                 f"{self.name} has an infinite coordinate in row {row}. Use NaN for a missing value."
             )
-        if not np.isfinite(t).all():
-            row = np.argmin(np.isfinite(t))
-            raise ValueError(f"{self.name} has a missing or infinite time in row {row}. Drop it.")
+        seen = ~np.isnan(points).all(axis=1)
+        if not seen.any():
+            seen[:] = True  # Nothing to trim to; `flaw` reports it.
+        if (untimed := seen & ~np.isfinite(t)).any():
+            raise ValueError(
+                f"{self.name} has a missing or infinite time in row {untimed.argmax()}. Drop it."
+            )
+        rows = np.flatnonzero((t >= t[seen].min()) & (t <= t[seen].max()))
+        return rows[np.argsort(t[rows], kind="stable")]
 
     def __len__(self) -> int:
         return len(self.points)
@@ -101,7 +119,15 @@ class Track:
     def head(self, share: float) -> "Track":
         """The points in the first `share` of the track's duration: a partial track."""
         seen = self.t - self.t[0] <= share * (self.t[-1] - self.t[0]) * (1 + 1e-12)
-        return replace(self, points=self.points[seen], t=self.t[seen])
+        return self.part(seen)
+
+    def part(self, rows: slice | Array) -> "Track":
+        """Some of the rows, by a slice, a mask or their numbers, with the same id and clock."""
+        return replace(self, points=self.points[rows], t=self.t[rows])
+
+    def times(self, t: ArrayLike | None = None) -> Array:
+        """`t`, by default the track's own, as UTC datetimes if the track was given dates."""
+        return shown_times(self.t if t is None else t, self.clock)
 
     def with_label(self, label: Hashable) -> "Track":
         return replace(self, label=label)
@@ -122,3 +148,17 @@ class Track:
                 "coordinates. Use tracks of one kind."
             )
         return replace(self, points=frame.to_metres(self.degrees()), frame=frame)
+
+
+def shown_times(t: ArrayLike, clock: ClockKind) -> Array:
+    """Times on a clock as users gave them: datetimes in UTC for dates, or else numbers."""
+    t = np.asarray(t, dtype=float)
+    return np.rint(t * 1e6).astype("datetime64[us]") if clock == "dates" else t
+
+
+def _is_missing(label: Hashable) -> bool:
+    """NaN and NaT differ from themselves, and pandas' NA refuses to say."""
+    try:
+        return bool(label != label)
+    except TypeError:
+        return True

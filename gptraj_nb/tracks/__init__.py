@@ -1,0 +1,1 @@
+"""Tracks before any model: frames, bad fixes, angles, trips and progress."""
