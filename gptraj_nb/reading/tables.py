@@ -19,6 +19,7 @@ from bs4 import UnicodeDammit
 from python_calamine import CalamineError
 
 from gptraj_nb.reading import cells, layouts
+from gptraj_nb.reading.errors import ReadError
 from gptraj_nb.reading.limits import check_size
 from gptraj_nb.reading.names import likely_positions, numbered
 
@@ -56,6 +57,19 @@ def read_table(
     names = ("_".join(map(str, n)) if isinstance(n, tuple) else str(n) for n in table.columns)
     table.columns, table.index = pd.Index(numbered(names)), pd.RangeIndex(len(table))
     return layouts.apply(table, layout)
+
+
+def sheet_names(source: Source) -> list[str]:
+    """The values that `sheet` can take; empty for a file that holds one table."""
+    content = _content(source)
+    if content[:4] != b"PK\x03\x04":
+        return []
+    return list(map(str, pd.ExcelFile(io.BytesIO(content), engine="calamine").sheet_names))
+
+
+def files_in(source: Source) -> list[Source]:
+    """The files in a zip archive; for anything else, the source alone."""
+    return [source]
 
 
 def name_of(source: Source) -> str | None:
@@ -123,7 +137,7 @@ def _from_workbook(content: bytes, sheet: str | int | None) -> pd.DataFrame:
             tables[name] = cells.from_sheet(rows)
     likely = [name for name in tables if likely_positions(tables[name].columns)] or list(tables)
     if len(likely) > 1:
-        raise ValueError(f"The sheets {likely} could each hold the tracks. Choose with sheet=.")
+        raise ReadError("Several sheets could hold the tracks.", *({"sheet": n} for n in likely))
     return tables[likely[0]] if likely else pd.DataFrame()
 
 

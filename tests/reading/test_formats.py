@@ -86,7 +86,7 @@ def test_the_sheet_with_coordinates_is_read_and_two_need_a_choice(tmp_path):
     assert contents(read_tracks(path)) == EXPECTED
     with pd.ExcelWriter(path, mode="a") as book:
         clean_table().head(2).to_excel(book, sheet_name="Tuesday", index=False)
-    with pytest.raises(ValueError, match="Monday.*Tuesday.*sheet="):
+    with pytest.raises(ValueError, match="sheet=.Monday. or sheet=.Tuesday."):
         read_tracks(path)
     assert contents(read_tracks(path, sheet="Tuesday")) == EXPECTED[:1]
 
