@@ -72,6 +72,14 @@ def test_the_ferry_crosses_eight_kilometres_in_under_35_minutes():
         assert np.ptp(track.t) < 35 * 60
 
 
+def test_the_harbour_has_a_week_of_fixes_for_each_vessel():
+    week = gt.datasets.harbour()
+    assert (len({track.id for track in week}), sum(map(len, week))) == (140, 172_679)
+    assert week.clock == "dates"
+    assert max(np.ptp(track.t) for track in week) == pytest.approx(7 * 86_400, rel=0.05)
+    assert (week.frame.longitude, week.frame.latitude) == pytest.approx((-74.0, 40.7), abs=0.1)
+
+
 def test_the_crossing_is_seeded_and_has_19_routes():
     tracks = gt.datasets.crossing(seed=1, per_route=3, odd=6)
     assert list(Counter(tracks[:57].labels).values()) == [3] * 19

@@ -1,6 +1,6 @@
 """Published tracks. docs/data.md has their sources and terms."""
 
-from importlib.resources import files
+from importlib.resources import as_file, files
 
 import numpy as np
 
@@ -34,19 +34,14 @@ TRIALS = {
 MARKERS = 50
 
 
+def harbour() -> Tracks:
+    """A raw week of AIS in New York Harbor, December 2020, in metres: one track for each vessel."""
+    return _shipped("harbour.csv.gz", ["id"])
+
+
 def ferry() -> Tracks:
     """Staten Island Ferry crossings of December 2020 from AIS, in metres, labelled by direction."""
-    # Not read_tracks: this is the dashboard's first picture, and importing pandas would delay it.
-    lines = files(__package__).joinpath("ferry.csv").read_text().splitlines()
-    rows = np.loadtxt(lines, dtype=str, delimiter=",", skiprows=1)
-    degrees, times = rows[:, 3:].astype(float), rows[:, 2].astype("datetime64[s]")
-    frame = Frame.around(degrees)
-    metres = frame.to_metres(degrees)
-    trips = np.split(np.arange(len(rows)), np.flatnonzero(rows[1:, 0] != rows[:-1, 0]) + 1)
-    return Tracks(
-        Track(metres[trip], times[trip], int(rows[trip[0], 0]), str(rows[trip[0], 1]), frame)
-        for trip in trips
-    )
+    return _shipped("ferry.csv", ["id", "label"])
 
 
 def cross() -> Tracks:
@@ -78,6 +73,21 @@ def mocap(marker: int = 15) -> Tracks:
         points = seen[[f"{marker}_{axis}" for axis in "xyz"]]
         trials.append(Track(points, seen["elapsed_time"], number, f"marker {marker}"))
     return Tracks(trials, ["x (m)", "y (m)", "z (m)"])
+
+
+def _shipped(name: str, keys: list[str]) -> Tracks:
+    """A CSV file of `keys`, time, longitude and latitude, in which a track's rows are together."""
+    # Not read_tracks: this is the dashboard's first picture, and importing pandas would delay it.
+    kinds = {"id": "int64", "label": "O"}
+    columns = [*((key, kinds[key]) for key in keys), ("t", "datetime64[s]"), ("point", float, 2)]
+    with as_file(files(__package__) / name) as path:
+        rows = np.loadtxt(path, dtype=columns, delimiter=",", skiprows=1)
+    frame = Frame.around(rows["point"])
+    rows["point"] = frame.to_metres(rows["point"])
+    return Tracks(
+        Track(track["point"], track["t"], *track[keys][0].item(), frame=frame)
+        for track in np.split(rows, np.flatnonzero(np.diff(rows["id"])) + 1)
+    )
 
 
 def _traffic(source: Source) -> Tracks:
