@@ -15,8 +15,9 @@ from numpy.typing import ArrayLike
 from gptraj_nb.arrays import Array, as_count
 from gptraj_nb.curves.gp import GP
 from gptraj_nb.curves.sigpr import MAX_SUPPORT
-from gptraj_nb.model.moments import GRID_POINTS, Moments, slice_count
+from gptraj_nb.model.moments import Moments
 from gptraj_nb.model.route import Completion, RouteModel, as_progress
+from gptraj_nb.model.slices import GRID_POINTS, slice_count
 from gptraj_nb.model.support import predictions
 from gptraj_nb.scene.scene import Scene
 from gptraj_nb.tracks.frame import Frame
@@ -131,7 +132,11 @@ def _write_model(model: RouteModel, compact: bool) -> dict[str, Any]:
         "curves": [_members(gp) for gp in model.curves],
     }
     if not compact:
-        moments = {key: value for key, value in _members(model.moments).items() if key != "count"}
+        moments = {
+            key: value
+            for key, value in _members(model.moments).items()
+            if key not in ("count", "clock")
+        }
         content |= {"fixed_support": model.fixed_support, "moments": moments}
     return content
 

@@ -17,7 +17,7 @@ from gptraj_nb.model.route import as_progress, check_settings
 from gptraj_nb.model.summarise import checked, smooth_tracks
 from gptraj_nb.model.support import predictions
 from gptraj_nb.tracks.frame import Frame
-from gptraj_nb.tracks.place import aligned
+from gptraj_nb.tracks.place import aligned, place
 from gptraj_nb.tracks.track import Track
 
 
@@ -42,7 +42,7 @@ class RecursiveModel:
         frame = self.frame if self.curves else track.frame
         tracks = list(checked([track], len(self.curves) or track.dimensions, frame))
         u = np.linspace(0, 1, 2 * self.support - 1)
-        new = smooth_tracks(tracks, self.align, len(u))[0]
+        new = smooth_tracks(place(tracks, self.align), len(u))
         mean, variance = new.means[0].T, new.variance.T
         if self.curves:
             both = np.stack([self.predict(u), (mean, variance)], axis=1)

@@ -5,7 +5,8 @@ import numpy as np
 from gptraj_nb.arrays import Array
 from gptraj_nb.curves.combine import fuse_slices
 from gptraj_nb.curves.gp import matrix_root
-from gptraj_nb.model.moments import GRID, Moments, between_slices, resampled
+from gptraj_nb.model.moments import Moments
+from gptraj_nb.model.slices import GRID, between_slices, resampled
 
 # Each piece bends to the seam over this share of its own progress.
 BLEND = 0.2
@@ -36,6 +37,7 @@ def joined(first: Moments, second: Moments) -> Moments:
         seam * first.noise + (1 - seam) * second.noise,
         _joined_covariance(first.covariance, second.covariance, seam),
         total,
+        first.clock and second.clock and first.clock.then(second.clock, seam),
     )
 
 

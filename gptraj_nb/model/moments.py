@@ -5,33 +5,24 @@ its size does not depend on the number of tracks.
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 from scipy.interpolate import CubicSpline
 
 from gptraj_nb.arrays import Array
+from gptraj_nb.curves.combine import combine_slices
 from gptraj_nb.curves.smooth import Smoothed
-
-GRID_POINTS = 257
-GRID = np.linspace(0, 1, GRID_POINTS)
-
-
-def slice_count(dimensions: int) -> int:
-    """How many slices keep their joint covariance: fewer as each holds more dimensions."""
-    return 33 if dimensions <= 8 else 17 if dimensions <= 24 else 9 if dimensions <= 64 else 5
-
-
-def on_slices(values: Array) -> Array:
-    """The slices of an array of shape (..., grid, D)."""
-    step = (values.shape[-2] - 1) // (slice_count(values.shape[-1]) - 1)
-    return values[..., ::step, :]
-
-
-@lru_cache(maxsize=8)
-def between_slices(count: int) -> CubicSpline:
-    """The function from u to the weights (len(u), count) that interpolate the slices."""
-    return CubicSpline(np.linspace(0, 1, count), np.eye(count))
+from gptraj_nb.model.clock import Clock
+from gptraj_nb.model.slices import (
+    GRID,
+    GRID_POINTS,
+    between_slices,
+    combine_joint,
+    on_slices,
+    resampled,
+)
+from gptraj_nb.tracks.place import Placed
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,47 +36,49 @@ class Moments:
     noise: Array  # (D,): their noise variance
     covariance: Array  # (slices, D, slices, D): of the posterior means
     extent: float  # the tracks' duration or length, as aligned
+    clock: Clock | None = None  # None if no track had one
 
     def __post_init__(self) -> None:
         for array in (self.mean, self.spread, self.doubt, self.noise, self.covariance):
             array.flags.writeable = False
 
     @classmethod
-    def of(cls, smoothed: Smoothed, extent: float) -> "Moments":
-        count = len(smoothed.means)
-        # Centring on one track first keeps large coordinates from cancelling.
-        deviations = smoothed.means - smoothed.means[0]
-        shift = deviations.mean(axis=0)
-        deviations -= shift
-        slices = on_slices(deviations.mT)
-        flat = slices.reshape(count, -1)
+    def of(cls, smoothed: Smoothed, placed: Placed) -> "Moments":
+        count = len(placed)
+        mean, spread = combine_slices(smoothed.means, np.zeros(1), np.ones((count, 1, 1)))
+        apart = on_slices(smoothed.means.mT) - on_slices(mean.T)
+        flat = apart.reshape(count, -1)
         return cls(
             count,
-            (smoothed.means[0] + shift).T,
-            np.einsum("tdg,tdg->gd", deviations, deviations) / count,
+            mean.T,
+            spread.T,
             smoothed.variance.T / count,
             smoothed.noise / count,
-            (flat.T @ flat / count).reshape(slices.shape[1:] * 2),
-            extent,
+            (flat.T @ flat / count).reshape(apart.shape[1:] * 2),
+            float(placed.extents.mean()),
+            Clock.of(placed),
         )
 
     def merge(self, other: "Moments") -> "Moments":
-        """Eq. 8-9 with the counts as weights, in centred form."""
-        share = other.count / (self.count + other.count)
-        gap = other.mean - self.mean
-        between = share * (1 - share)
+        """Eq. 8-9 with the counts as weights."""
+        counts = np.array([self.count, other.count])
 
-        def blend(name: str) -> Array:
-            return (1 - share) * getattr(self, name) + share * getattr(other, name)
+        def both(name: str) -> Array:
+            return np.array([getattr(self, name), getattr(other, name)])
 
+        def average(name: str) -> Array:
+            return both(name).T @ counts / counts.sum()
+
+        mean, spread = combine_slices(both("mean"), both("spread"), counts[:, None, None])
         return Moments(
             self.count + other.count,
-            self.mean + share * gap,
-            blend("spread") + between * gap**2,
-            blend("doubt"),
-            blend("noise"),
-            blend("covariance") + np.multiply.outer(between * on_slices(gap), on_slices(gap)),
-            float(blend("extent")),
+            mean,
+            spread,
+            average("doubt").T,
+            average("noise"),
+            combine_joint(on_slices(both("mean")), both("covariance"), counts)[1],
+            float(average("extent")),
+            self.clock.merge(other.clock) if self.clock else other.clock,
         )
 
     def at(self, u: Array) -> tuple[Array, Array, Array]:
@@ -117,6 +110,7 @@ class Moments:
             doubt=doubt,
             covariance=resampled(self.covariance, weights),
             extent=self.extent * (end - start),
+            clock=self.clock and self.clock.section(start, end),
         )
 
     @property
@@ -126,17 +120,3 @@ class Moments:
     @cached_property
     def _spline(self) -> CubicSpline:
         return CubicSpline(GRID, np.stack([self.mean - self.mean[0], self.spread, self.doubt], 1))
-
-
-def resampled(covariance: Array, rows: Array, columns: Array | None = None) -> Array:
-    """A covariance (S, D, S, D) carried by interpolation weights (..., n, S) to (..., n, D, m, D).
-
-    `columns` (..., m, S) are the weights on the right; the same as `rows` if None.
-    """
-    slices, dimensions = covariance.shape[:2]
-    columns = rows if columns is None else columns
-    left = (rows @ covariance.swapaxes(2, 3).reshape(slices, -1)).reshape(
-        *rows.shape[:-2], -1, slices
-    )
-    both = (left @ columns.mT).reshape(*rows.shape[:-1], dimensions, dimensions, -1)
-    return both.swapaxes(-1, -2)

@@ -1,173 +1,132 @@
-"""A route as one GP over whole paths, for sampling and for completing a partial track."""
+"""A route as one Gaussian over whole paths: to sample from, to condition, and to score by."""
 
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import solve_triangular
-from scipy.special import logsumexp
 
 from gptraj_nb.arrays import Array
 from gptraj_nb.curves.gp import matrix_root
 from gptraj_nb.curves.kernel import kernel
-from gptraj_nb.model.moments import GRID, Moments, between_slices, on_slices, resampled
-from gptraj_nb.threads import one_blas_thread
+from gptraj_nb.model.moments import Moments
+from gptraj_nb.model.slices import GRID, between_slices, on_slices, resampled
 
 # The generic covariance that fills in for few tracks weighs as much as this many of them.
 PRIOR_TRACKS = 3.0
+# Of Student's t: real tracks stray further than a Gaussian expects.
 TAIL_DEGREES = 5.0
-# Misfit that the slices cannot express, as a share of the route's typical variance.
+# What the slices cannot express of a path, as a share of the route's typical variance.
 MISFIT = 0.02
-# Neighbouring points share errors that the model does not know of, so their evidence is halved.
-OVERCOUNT = 2.0
-PROGRESS_CANDIDATES = np.linspace(0.025, 1, 40)
 
 
-def path_covariance(moments: Moments) -> Array:
-    """The covariance (S, D, S, D) of a path at the slices.
-
-    A few tracks span only a few directions, so theirs is blended with a smooth generic one.
-    """
-    share = PRIOR_TRACKS / (PRIOR_TRACKS + moments.count)
-    spread, doubt = np.sqrt(on_slices(moments.spread)), np.sqrt(on_slices(moments.doubt))
-    u = np.linspace(0, 1, len(spread))
-    slow, quick = (kernel(u, u, length_scale=scale) for scale in (0.5, 0.12))
-    generic = share * (0.8 * slow + 0.2 * quick) * (spread.T[:, :, None] * spread.T[:, None])
-    generic += quick * (doubt.T[:, :, None] * doubt.T[:, None])
-    covariance = (1 - share) * moments.covariance
-    np.einsum("idjd->dij", covariance)[...] += generic
-    return covariance
-
-
-@one_blas_thread()
-def unit_deviations(moments: Moments, u: Array, count: int, rng: np.random.Generator) -> Array:
-    """Smooth departures from the mean, (count, len(u), D), with unit variance at every u."""
-    covariance = path_covariance(moments)
-    slices, dimensions = covariance.shape[:2]
-    scales = np.sqrt(np.einsum("idid->id", covariance))
-    scales[scales == 0] = 1.0
-    correlation = covariance / np.multiply.outer(scales, scales)
-    root = matrix_root(correlation.reshape(scales.size, -1))
-    draws = (rng.standard_normal((count, len(root))) @ root).reshape(count, slices, dimensions)
-    weights = between_slices(slices)(u)
-    variance = _variance_at(weights, correlation)
-    return weights @ draws / np.sqrt(np.maximum(variance, 1e-12))
-
-
-class Match(NamedTuple):
-    """How a partial track fits a route, for each candidate of the progress it has made."""
+@dataclass(frozen=True, eq=False)
+class Paths:
+    """A path is the moments' mean, plus a spline through a Gaussian departure at the slices."""
 
     moments: Moments
-    covariance: Array
-    candidates: Array  # (P,)
-    weights: Array  # (P, n, S): from the slices to the observed points
-    factors: Array  # (P, nD, nD): Cholesky factors of the observations' covariance
-    residuals: Array  # (P, nD): whitened by them
-    log_likelihoods: Array  # (P,)
+    covariance: Array  # (S, D, S, D)
 
-    @property
-    def evidence(self) -> float:
-        return float(logsumexp(self.log_likelihoods) - np.log(len(self.candidates)))
+    @classmethod
+    def of(cls, moments: Moments, prior: Array | None = None) -> "Paths":
+        """A few tracks span only a few directions, so their covariance is blended with a smooth
+        generic one. Its variance is `prior`, (D,) or (S, D); by default the tracks' own."""
+        share = PRIOR_TRACKS / (PRIOR_TRACKS + moments.count)
+        spread, doubt = on_slices(moments.spread), on_slices(moments.doubt)
+        u = np.linspace(0, 1, len(spread))
+        slow, quick = (kernel(u, u, length_scale=scale) for scale in (0.5, 0.12))
+        prior = spread if prior is None else np.broadcast_to(prior, spread.shape)
+        covariance = (1 - share) * moments.covariance
+        for variance, correlation in ((share * prior, 0.8 * slow + 0.2 * quick), (doubt, quick)):
+            sd = np.sqrt(variance.T)
+            np.einsum("idjd->dij", covariance)[...] += correlation * sd[:, :, None] * sd[:, None]
+        return cls(moments, covariance)
 
-    @property
-    def probabilities(self) -> Array:
-        return np.exp(self.log_likelihoods - logsumexp(self.log_likelihoods))
+    def weights(self, u: Array) -> Array:
+        """What each slice counts for at each progress: shape (..., S)."""
+        return between_slices(len(self.covariance))(u)
 
-    @property
-    def progress(self) -> float:
-        return min(float(self.probabilities @ self.candidates), 1.0)
+    def variance(self, u: Array) -> Array:
+        """Of the spline, shape (len(u), D)."""
+        weights, blocks = self.weights(u), np.einsum("idjd->dij", self.covariance)
+        return np.maximum((weights @ blocks * weights).sum(axis=2).T, 0)
 
-    @one_blas_thread()
-    def completion(self) -> Moments:
-        """Eq. 5-6 at each likely progress, combined by Eq. 8-9."""
-        moments, probabilities = self.moments, self.probabilities
-        likely = probabilities > 0.01 * probabilities.max()
-        shares = probabilities[likely] / probabilities[likely].sum()
-        shape, slices = self.covariance.shape, len(self.covariance)
-        crosses = resampled(self.covariance, self.weights[likely], np.eye(slices))
-        shifts, covariance = [], np.zeros(shape)
-        parts = zip(shares, crosses, self.factors[likely], self.residuals[likely], strict=True)
-        for share, cross, factor, residual in parts:
-            known = solve_triangular(factor, cross.reshape(len(factor), -1), lower=True)
-            shifts.append((residual @ known).reshape(shape[:2]))
-            covariance += share * (self.covariance - (known.T @ known).reshape(shape))
-        shift = np.tensordot(shares, shifts, axes=1)
-        apart = np.array(shifts) - shift
-        covariance += np.tensordot(shares[:, None, None] * apart, apart, axes=(0, 0))
-        to_grid = between_slices(slices)(GRID)
+    @cached_property
+    def misfit(self) -> Array:
+        """The variance of a path about its spline, on the grid: shape (grid, D)."""
+        variance = self.moments.variance
+        least = MISFIT * variance.mean(axis=0) + variance_floor(self.moments)
+        return np.maximum(variance - self.variance(GRID), 0) + least
+
+    def scatter(self, u: Array) -> Array:
+        """The variance of a recorded point about its path's spline: shape (..., D)."""
+        return on_grid(self.misfit, u) + self.moments.noise
+
+    def unit_samples(self, u: Array, count: int, rng: np.random.Generator) -> Array:
+        """Smooth departures from the mean, (count, len(u), D), with unit variance at every u."""
+        scales = np.sqrt(np.einsum("idid->id", self.covariance))
+        scales[scales == 0] = 1.0
+        unit = replace(self, covariance=self.covariance / np.multiply.outer(scales, scales))
+        root = matrix_root(unit.covariance.reshape(scales.size, -1))
+        draws = (rng.standard_normal((count, len(root))) @ root).reshape(count, *scales.shape)
+        return self.weights(u) @ draws / np.sqrt(np.maximum(unit.variance(u), 1e-12))
+
+    def log_likelihoods(self, u: Array, points: Array, scatter: Array | None = None) -> Array:
+        """Student t log densities, up to a constant, of `points` (P, n, D) seen at progress `u`,
+        which is (P, n), or (n,) for all alike. `scatter` is their variance about the spline."""
+        factors = self._factors(u, self.scatter(u) if scatter is None else scatter)
+        residuals = (points - on_grid(self.moments.mean, u)).reshape(len(points), -1)
+        if u.ndim == 1:
+            whitened = solve_triangular(factors, residuals.T, lower=True, check_finite=False).T
+        else:
+            whitened = np.linalg.solve(factors, residuals[:, :, None])[:, :, 0]
+        squares, size = np.einsum("pn,pn->p", whitened, whitened), residuals.shape[1]
+        volumes = np.log(np.einsum("...ii->...i", factors)).sum(axis=-1)
+        return -volumes - (TAIL_DEGREES + size) / 2 * np.log1p(squares / TAIL_DEGREES)
+
+    def given(self, u: Array, points: Array, scatter: Array | None = None) -> tuple[Array, Array]:
+        """Eq. 5-6: the departure's mean (S, D) and covariance, once `points` (n, D) are seen."""
+        factor = self._factors(u, self.scatter(u) if scatter is None else scatter)
+        cross = resampled(self.covariance, self.weights(u), np.eye(len(self.covariance)))
+        known = solve_triangular(factor, cross.reshape(len(factor), -1), lower=True)
+        residuals = solve_triangular(factor, (points - self.moments.at(u)[0]).ravel(), lower=True)
+        shape = self.covariance.shape
+        return (residuals @ known).reshape(shape[:2]), self.covariance - (known.T @ known).reshape(
+            shape
+        )
+
+    def moved(self, shift: Array, covariance: Array) -> Moments:
+        """The moments of the paths whose departure has this mean and covariance."""
         return replace(
-            moments,
-            mean=moments.mean + to_grid @ shift,
-            spread=_variance_at(to_grid, covariance) + _unexplained(moments, self.covariance, GRID),
-            doubt=np.zeros_like(moments.doubt),
+            self.moments,
+            mean=self.moments.mean + self.weights(GRID) @ shift,
+            spread=replace(self, covariance=covariance).variance(GRID),
+            doubt=self.misfit,
             covariance=covariance,
         )
 
-
-@one_blas_thread()
-def match(
-    moments: Moments, u: Array, points: Array, progress: float | None, most: int | None = None
-) -> Match:
-    """Compare a partial track, with `u` from 0 to 1 over the part seen, with a route."""
-    covariance = path_covariance(moments)
-    slices, dimensions = covariance.shape[:2]
-    # Closer points than the slices add little, and would count their shared misfit many times.
-    seen = np.flatnonzero(~np.isnan(points).all(axis=1))
-    rows = seen[np.unique(np.linspace(0, len(seen) - 1, most or slices).round().astype(int))]
-    u, points = u[rows], points[rows]
-    candidates = PROGRESS_CANDIDATES if progress is None else np.array([progress])
-    where = np.outer(candidates, u)
-    weights = between_slices(slices)(where)
-    noise = _unexplained(moments, covariance, where.ravel()) + moments.noise
-    known = ~np.isnan(points).ravel()
-    joint = resampled(covariance, weights).reshape(len(candidates), points.size, -1)
-    np.einsum("pii->pi", joint)[...] += noise.reshape(len(candidates), -1)
-    residuals = (points - moments.at(where.ravel())[0].reshape(-1, *points.shape)).reshape(
-        joint.shape[:2]
-    )
-    # A missing value becomes an observation too vague to matter.
-    residuals[:, ~known] = 0
-    np.einsum("pii->pi", joint)[:, ~known] = 1e12 * joint.max()
-    factors = np.linalg.cholesky(joint)
-    whitened = np.array(
-        [
-            solve_triangular(f, r, lower=True, check_finite=False)
-            for f, r in zip(factors, residuals, strict=True)
-        ]
-    )
-    volumes = np.log(np.einsum("pii->pi", factors)[:, known]).sum(axis=1)
-    surprise = student_surprise((whitened**2).sum(axis=1), known.sum(), TAIL_DEGREES)
-    return Match(
-        moments,
-        covariance,
-        candidates,
-        weights,
-        factors,
-        whitened,
-        -(volumes + surprise) / OVERCOUNT,
-    )
+    def _factors(self, u: Array, scatter: Array) -> Array:
+        """Cholesky factors (..., nD, nD) of the covariance of points at `u` (..., n)."""
+        size = u.shape[-1] * self.covariance.shape[1]
+        joint = resampled(self.covariance, self.weights(u)).reshape(*u.shape[:-1], size, size)
+        np.einsum("...ii->...i", joint)[...] += scatter.reshape(joint.shape[:-1])
+        return np.linalg.cholesky(joint)
 
 
-def student_surprise(squared_distance: Array, size: int, degrees: float) -> Array:
-    """Minus the log of a multivariate Student t density, without its constants."""
-    return (degrees + size) / 2 * np.log1p(squared_distance / degrees)
+def on_grid(table: Array, u: Array, route: Array | None = None) -> Array:
+    """A table (grid, D) read linearly at any `u`; or (routes, grid, D), each on its `route`."""
+    steps = table.shape[-2] - 1
+    position = np.clip(u, 0, 1) * steps
+    below = np.minimum(position.astype(int), steps - 1)
+    flat, rows = (
+        table.reshape(-1, table.shape[-1]),
+        below + (0 if route is None else route * (steps + 1)),
+    )
+    left = flat.take(rows, axis=0)
+    return left + (position - below)[..., None] * (flat.take(rows + 1, axis=0) - left)
 
 
 def variance_floor(moments: Moments) -> float:
     """A variance too small to matter, which keeps constant coordinates from dividing by zero."""
     size = np.ptp(moments.mean, axis=0).max() + np.sqrt(moments.variance.max())
     return float((1e-6 * size or 1e-9 * np.abs(moments.mean).max() or 1e-9) ** 2)
-
-
-def _variance_at(weights: Array, covariance: Array) -> Array:
-    """The variance (n, D) at points interpolated by `weights` (n, S)."""
-    blocks = np.einsum("idjd->dij", covariance)
-    return np.maximum((weights @ blocks * weights).sum(axis=2).T, 0)
-
-
-def _unexplained(moments: Moments, covariance: Array, u: Array) -> Array:
-    """The variance (len(u), D) of a path that its slices do not account for."""
-    _, spread, doubt = moments.at(u)
-    carried = _variance_at(between_slices(len(covariance))(u), covariance)
-    least = MISFIT * moments.variance.mean(axis=0) + variance_floor(moments)
-    return np.maximum(spread + doubt - carried, 0) + least

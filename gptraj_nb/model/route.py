@@ -12,15 +12,16 @@ from scipy.special import stdtrit
 from gptraj_nb.arrays import Array, as_count, as_share, as_vector
 from gptraj_nb.curves.gp import GP
 from gptraj_nb.curves.sigpr import MAX_SUPPORT
-from gptraj_nb.model import paths
+from gptraj_nb.model import matching
 from gptraj_nb.model.display import html_table
 from gptraj_nb.model.join import joined
 from gptraj_nb.model.moments import Moments
+from gptraj_nb.model.paths import Paths
 from gptraj_nb.model.summarise import checked, summarise
 from gptraj_nb.model.support import compressed, predictions
 from gptraj_nb.tracks.collection import default_names
 from gptraj_nb.tracks.frame import Frame
-from gptraj_nb.tracks.place import aligned, check_alignment
+from gptraj_nb.tracks.place import check_alignment, place
 from gptraj_nb.tracks.track import Track
 
 if TYPE_CHECKING:
@@ -70,6 +71,11 @@ class RouteModel:
         """The SiGPR result for each dimension."""
         return tuple(compressed(self.moments, self.fixed_support))
 
+    @cached_property
+    def paths(self) -> Paths:
+        """The Gaussian over whole paths."""
+        return Paths.of(self.moments)
+
     def predict(self, u: ArrayLike) -> tuple[Array, Array]:
         """The mean and variance of the paths: Eq. 8-9 through SiGPR."""
         return predictions(self.curves, as_progress(u))
@@ -110,7 +116,7 @@ class RouteModel:
         """Smooth paths, shape (count, len(u), D), with the mean and variance of `predict`."""
         u, count = as_progress(u), as_count(count, "count", 0)
         mean, variance = self.predict(u)
-        deviations = paths.unit_deviations(self.moments, u, count, np.random.default_rng(seed))
+        deviations = self.paths.unit_samples(u, count, np.random.default_rng(seed))
         return mean + np.sqrt(variance) * deviations
 
     def add(self, track: Track) -> "RouteModel":
@@ -140,14 +146,12 @@ class RouteModel:
         found = self.match(partial, progress)
         return Completion(found.completion(), None, self.align, self.frame, found.progress)
 
-    def match(
-        self, partial: Track, progress: float | None = None, points: int | None = None
-    ) -> paths.Match:
-        """How `partial`, or this many of its `points`, fits the start of the route."""
+    def match(self, partial: Track, progress: float | None = None) -> matching.Match:
+        """How `partial`, which may begin anywhere, fits the route."""
         if progress is not None and not 0 < progress <= 1:
             raise ValueError(f"progress must be above 0 and at most 1, not {progress!r}.")
         (partial,) = checked([partial], self.dimensions, self.frame, fit=False)
-        return paths.match(self.moments, *aligned(partial, self.align)[:2], progress, points)
+        return matching.match(self.paths, place([partial], self.align), progress)
 
     def with_support(self, support: int | None) -> "RouteModel":
         """The same tracks with another K; None chooses it. Nothing is learned again."""

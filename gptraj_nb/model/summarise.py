@@ -7,10 +7,11 @@ import numpy as np
 from gptraj_nb.arrays import Array
 from gptraj_nb.curves.batch import Batch
 from gptraj_nb.curves.smooth import Smoothed, smooth
-from gptraj_nb.model.moments import GRID_POINTS, Moments, on_slices
+from gptraj_nb.model.moments import Moments
+from gptraj_nb.model.slices import GRID_POINTS, on_slices
 from gptraj_nb.threads import one_blas_thread
 from gptraj_nb.tracks.frame import Frame
-from gptraj_nb.tracks.place import aligned, interpolated
+from gptraj_nb.tracks.place import Placed, interpolated, place
 from gptraj_nb.tracks.track import Track
 
 POINTS_AT_ONCE = 16_000
@@ -53,36 +54,29 @@ def chunks(tracks: Iterable[Track]) -> Iterator[list[Track]]:
         yield chunk
 
 
-@one_blas_thread()
 def summarise(tracks: Sequence[Track], align: str) -> Moments:
-    return Moments.of(*smooth_tracks(tracks, align))
+    return summarise_placed(place(tracks, align))[0]
 
 
 @one_blas_thread()
-def summarise_with_slices(tracks: Sequence[Track], align: str) -> tuple[Moments, Array]:
+def summarise_placed(placed: Placed) -> tuple[Moments, Array]:
     """The moments, and each track's smooth path at the slices: (tracks, slices, D)."""
-    smoothed, extent = smooth_tracks(tracks, align)
-    return Moments.of(smoothed, extent), on_slices(smoothed.means.mT).copy()
+    smoothed = smooth_tracks(placed)
+    return Moments.of(smoothed, placed), on_slices(smoothed.means.mT).copy()
 
 
-def smooth_tracks(
-    tracks: Sequence[Track], align: str, grid: int = GRID_POINTS
-) -> tuple[Smoothed, float]:
-    """A GP for every coordinate of every track, and the tracks' mean duration or length."""
-    inputs, points, extents = zip(*(aligned(track, align) for track in tracks), strict=True)
-    u, y, sizes = np.concatenate(inputs), np.concatenate(points), [len(u) for u in inputs]
-    owners = np.repeat(np.arange(len(tracks)), sizes)
+def smooth_tracks(placed: Placed, grid: int = GRID_POINTS) -> Smoothed:
+    """A GP for every coordinate of every track."""
+    u, y, owners = placed.u, placed.points, placed.owners
     missing = np.isnan(y)
     partly = missing.any(axis=1) & ~missing.all(axis=1) if missing.any() else missing[:0, 0]
     if not partly.any():
-        return _smooth(u, y, owners, grid), float(np.mean(extents))
+        return _smooth(u, y, owners, grid)
     # Where coordinates have gaps of their own, each is fitted by itself.
     means, variances, noises = zip(
         *(_smooth(u, c[:, None], owners, grid) for c in y.T), strict=True
     )
-    return Smoothed(np.hstack(means), np.vstack(variances), np.hstack(noises)), float(
-        np.mean(extents)
-    )
+    return Smoothed(np.hstack(means), np.vstack(variances), np.hstack(noises))
 
 
 def _smooth(u: Array, y: Array, owners: Array, grid: int) -> Smoothed:

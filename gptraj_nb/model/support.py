@@ -6,7 +6,8 @@ from gptraj_nb.arrays import Array
 from gptraj_nb.curves.gp import GP
 from gptraj_nb.curves.kernel import kernel
 from gptraj_nb.curves.sigpr import compress, kernel_weights, slender
-from gptraj_nb.model.moments import GRID, Moments
+from gptraj_nb.model.moments import Moments
+from gptraj_nb.model.slices import GRID
 from gptraj_nb.threads import one_blas_thread
 
 CANDIDATES = (5, 7, 10, 13, 17, 22, 28, 36, 48, 65, 90, 129, 180, 257)

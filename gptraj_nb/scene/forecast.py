@@ -40,7 +40,7 @@ def forecast(
     priors = {label: np.log(routes[label].count) for label in labels}
     if len(labels) > 2:
         glances = {
-            label: routes[label].match(partial, progress, GLANCE_POINTS).evidence + priors[label]
+            label: routes[label].match(partial, progress).evidence + priors[label]
             for label in labels
         }
         labels = [key for key in labels if glances[key] > max(glances.values()) - GLANCE_MARGIN]

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Hashable, Iterable
 from concurrent.futures import Executor
 from contextlib import suppress
-from functools import partial, reduce
+from functools import reduce
 from itertools import islice
 
 import numpy as np
@@ -13,7 +13,7 @@ from gptraj_nb.arrays import as_count
 from gptraj_nb.model.learn import in_order, learnable
 from gptraj_nb.model.moments import Moments
 from gptraj_nb.model.route import RouteModel, check_settings
-from gptraj_nb.model.summarise import as_track, chunks, summarise_with_slices
+from gptraj_nb.model.summarise import as_track, chunks, summarise_placed
 from gptraj_nb.progress import progress
 from gptraj_nb.scene.calibration import held_out_scores
 from gptraj_nb.scene.discover import discover
@@ -22,6 +22,7 @@ from gptraj_nb.scene.scoring import Shape
 from gptraj_nb.scene.slices import sliced
 from gptraj_nb.threads import one_blas_thread
 from gptraj_nb.tracks.collection import Tracks
+from gptraj_nb.tracks.place import place
 from gptraj_nb.tracks.track import Track
 
 MAX_ROUTES = 1_000
@@ -49,8 +50,9 @@ def learn_scene(
     groups = _discovered(usable, routes, align) if discovered else _by_label(usable)
 
     jobs = [list(chunks(group)) for group in groups.values()]
-    work = partial(summarise_with_slices, align=align)
-    results = in_order(work, (chunk for job in jobs for chunk in job), executor)
+    results = in_order(
+        summarise_placed, (place(chunk, align) for job in jobs for chunk in job), executor
+    )
     moments, paths = [], []
     with progress("Learning routes", sum(map(len, groups.values()))) as advance:
         for job in jobs:

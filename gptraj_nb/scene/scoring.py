@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gptraj_nb.arrays import Array
-from gptraj_nb.model.moments import Moments, on_slices
-from gptraj_nb.model.paths import PRIOR_TRACKS, student_surprise, variance_floor
+from gptraj_nb.model.moments import Moments
+from gptraj_nb.model.paths import PRIOR_TRACKS, variance_floor
+from gptraj_nb.model.slices import on_slices
 from gptraj_nb.scene.slices import Slices
 from gptraj_nb.threads import one_blas_thread
 
@@ -64,7 +65,7 @@ class Scorer:
             distances = (
                 ((positions - shape.mean).reshape(len(positions), -1) @ whitener.T) ** 2
             ).sum(1)
-            surprise = student_surprise(distances, len(whitener), TAIL_DEGREES)
+            surprise = (TAIL_DEGREES + len(whitener)) / 2 * np.log1p(distances / TAIL_DEGREES)
             columns.append(np.log(np.diag(whitener)).sum() - surprise)
         return np.transpose(columns)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gptraj_nb.arrays import Array
-from gptraj_nb.model.moments import slice_count
+from gptraj_nb.model.slices import slice_count
 from gptraj_nb.tracks.place import aligned
 from gptraj_nb.tracks.track import Track
 
