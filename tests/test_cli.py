@@ -96,6 +96,9 @@ def test_the_server_keeps_to_itself_and_ends_idle_kernels(stranger):
         channels, name = f"{kernel}/channels", f"other.invalid:{server.port}"
         foreign, rebound = {"Origin": f"http://{name}"}, {"Origin": f"http://{name}", "Host": name}
         assert ask(server, "/", Host=name)[0] == 403
+        for headers in (foreign, {"Referer": f"http://{name}/"}, {"Sec-Fetch-Site": "same-site"}):
+            status, page = ask(server, "/", **headers)
+            assert status == 403 and "kernelId" not in page
         for headers in (foreign, rebound):
             assert ask(server, channels, **WEBSOCKET, **headers)[0] == 403
             assert ask(server, kernel, "DELETE", **headers)[0] in (403, 404)

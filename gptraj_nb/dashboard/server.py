@@ -12,6 +12,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import psutil
 from jupyter_client.kernelspec import KernelSpecManager
@@ -20,6 +21,7 @@ from tornado.ioloop import IOLoop, PeriodicCallback
 from traitlets import Bool
 from traitlets.config import Config
 from voila.app import Voila
+from voila.tornado.handler import TornadoVoilaHandler
 
 from gptraj_nb.dashboard.widgets import PLOTLY_JS, STATIC
 
@@ -52,8 +54,29 @@ class Kernels(AsyncMappingKernelManager):
         await super().cull_kernel_if_idle(kernel_id)
 
 
+class OwnPage(TornadoVoilaHandler):
+    """Each page takes a kernel, so another site's link, image or script must not get one."""
+
+    async def get(self, path: str | None = None) -> None:
+        headers = self.request.headers
+        # Browsers send Sec-Fetch-Site only to loopback and HTTPS addresses.
+        asker = urlsplit(headers.get("Origin") or headers.get("Referer") or self.request.full_url())
+        site = headers.get("Sec-Fetch-Site", "none")
+        if site in ("none", "same-origin") and asker.netloc == self.request.host:
+            await super().get(path)
+        else:
+            self.set_status(403)
+            self.write('Another site asked for this page. <a href="/">Open the dashboard</a>')
+
+
 class DashboardServer(Voila):
     in_browser = Bool(True)
+
+    def init_handlers(self) -> list[tuple]:
+        return [
+            (path, OwnPage if handler is TornadoVoilaHandler else handler, *settings)
+            for path, handler, *settings in super().init_handlers()
+        ]
 
     def setup_template_dirs(self) -> None:
         super().setup_template_dirs()
@@ -95,9 +118,12 @@ class DashboardServer(Voila):
 
     def launch_browser(self) -> None:
         """Voilà calls this once it listens. Its own version would leave the token out."""
-        print(f"The dashboard is at {self.display_url}\nPress Ctrl-C to stop it.", flush=True)
+        url = self.display_url
+        if ":" in self.ip:
+            url = url.replace(self.ip, f"[{self.ip}]", 1)
+        print(f"The dashboard is at {url}\nPress Ctrl-C to stop it.", flush=True)
         if self.in_browser:
-            threading.Thread(target=webbrowser.open, args=[self.display_url], daemon=True).start()
+            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
 
 
 def serve_dashboard(
@@ -152,14 +178,13 @@ def serve_dashboard(
 def serve_tutorial(folder: Path, port: int | None, browser: bool) -> None:
     from jupyterlab.labapp import LabApp
 
-    first = min(path.name for path in folder.glob("*.ipynb"))
     LabApp.launch_instance(
         [
             f"--ServerApp.root_dir={folder}",
             f"--ServerApp.kernel_spec_manager_class={__name__}.OwnKernel",
             "--ServerApp.answer_yes=True",
             "--ServerApp.allow_root=True",
-            f"--LabApp.default_url=/lab/tree/{first}",
+            "--LabApp.default_url=/lab/tree/00_tour.ipynb",
             f"--LabApp.open_browser={browser}",
             *([f"--ServerApp.port={port}", "--ServerApp.port_retries=0"] if port else []),
         ]
