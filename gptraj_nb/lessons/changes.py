@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
-import plotly.graph_objects as go
 
 from gptraj_nb.arrays import Array
 from gptraj_nb.curves.gp import GP
 from gptraj_nb.curves.local import LocalGP, fit_local
-from gptraj_nb.lessons.layout import Panel, panels
 from gptraj_nb.lessons.windows import HYPERPARAMETERS, POSITION, TIME, hyperparameters
 from gptraj_nb.plots import traces
+from gptraj_nb.plots.figure import Figure, Panel, panels
 from gptraj_nb.plots.style import BLUE, INK, colour
 from gptraj_nb.plots.traces import Trace
 from gptraj_nb.tracks.track import Track
@@ -33,7 +32,7 @@ def slide(track: Track, dimension: int = 0, points: int = 300) -> LocalGP:
     return fit_local(track.t[frames], track.points[frames, dimension], window=30, step=10)
 
 
-def plot_quickening(track: Track, local: LocalGP, change: float) -> go.Figure:
+def plot_quickening(track: Track, local: LocalGP, change: float) -> Figure:
     signal, scales = track.points[:, 0], hyperparameters(local.windows)[:, 1]
     found = traces.line(local.centres, scales, BLUE) | {"mode": "lines+markers"}
     return panels(
@@ -43,7 +42,7 @@ def plot_quickening(track: Track, local: LocalGP, change: float) -> go.Figure:
     )
 
 
-def plot_trials(fits: Sequence[Sequence[LocalGP]]) -> go.Figure:
+def plot_trials(fits: Sequence[Sequence[LocalGP]]) -> Figure:
     """B Fig. 7: fits[coordinate][trial] as a row for each coordinate, a colour for each trial."""
     result = []
     for axis, trials in zip("xyz", fits, strict=True):

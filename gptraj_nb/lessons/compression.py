@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import plotly.graph_objects as go
 
 from gptraj_nb.arrays import Array
 from gptraj_nb.curves.combine import Curve
 from gptraj_nb.curves.gp import GP
 from gptraj_nb.curves.sigpr import sigpr
 from gptraj_nb.lessons.explorer import Explorer, menu, slider
-from gptraj_nb.lessons.layout import PROGRESS, Panel, U, padded, panels
+from gptraj_nb.lessons.layout import PROGRESS, U, padded
 from gptraj_nb.lessons.pooling import POSITION
 from gptraj_nb.lessons.report import rms
 from gptraj_nb.plots import traces
+from gptraj_nb.plots.figure import Figure, Panel, panels
 from gptraj_nb.plots.style import BLUE, GREY, INK, RED, colour
 from gptraj_nb.plots.traces import Trace
 
@@ -38,7 +38,7 @@ def misfit(fit: Curve, target: Curve, u: Array = U) -> tuple[Array, Array]:
     return mean - true_mean, np.sqrt(variance) - np.sqrt(true_variance)
 
 
-def plot_readings(target: Curve, support: int) -> go.Figure:
+def plot_readings(target: Curve, support: int) -> Figure:
     """Fig. 7: the 2K - 1 slices that SiGPR reads."""
     u = np.linspace(0, 1, 2 * support - 1)
     mean, variance = target.predict(u)
@@ -60,7 +60,7 @@ def _overlay(fit: GP, target: Curve, u: Array) -> list[Trace]:
     ]
 
 
-def plot_result(fit: GP, target: Curve) -> go.Figure:
+def plot_result(fit: GP, target: Curve) -> Figure:
     """Fig. 8: the small GP over its target, and the support points that make it."""
     values = traces.dots(fit.x, fit.y, INK, "support values", 9, "circle-open")
     return panels(
@@ -69,7 +69,7 @@ def plot_result(fit: GP, target: Curve) -> go.Figure:
     )
 
 
-def plot_beyond(fit: GP, target: Curve) -> go.Figure:
+def plot_beyond(fit: GP, target: Curve) -> Figure:
     """The fit on both sides of the end of its span."""
     end = fit.x[-1]
     limits = padded(target.predict(U)[0], 0.8)
@@ -81,7 +81,7 @@ def explore_support(target: Curve) -> Explorer:
     """A slider for K and a menu for the objective."""
     limits = padded(target.predict(U)[0], 0.7)
 
-    def draw(support: int, objective: str) -> go.Figure:
+    def draw(support: int, objective: str) -> Figure:
         fit = sigpr(target, support, midpoints=OBJECTIVES[objective])
         mean_error, sd_error = misfit(fit, target)
         floor = 1e-6
@@ -100,7 +100,7 @@ def explore_support(target: Curve) -> Explorer:
     )
 
 
-def plot_errors(target: Curve, supports: Sequence[int]) -> go.Figure:
+def plot_errors(target: Curve, supports: Sequence[int]) -> Figure:
     """The RMSE against K, for both objectives."""
     data: tuple[list[Trace], list[Trace]] = [], []
     for k, (name, midpoints) in enumerate(OBJECTIVES.items()):
@@ -113,7 +113,7 @@ def plot_errors(target: Curve, supports: Sequence[int]) -> go.Figure:
     )
 
 
-def plot_nyquist(cycles: Sequence[int]) -> go.Figure:
+def plot_nyquist(cycles: Sequence[int]) -> Figure:
     """The RMSE of the mean against K for waves, with each wave's Nyquist limit."""
     supports, data = range(3, 4 * max(cycles) + 1), []
     for k, count in enumerate(cycles):

@@ -7,12 +7,11 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import plotly.graph_objects as go
 
 from gptraj_nb.arrays import Array
 from gptraj_nb.lessons.explorer import Explorer, menu, slider
-from gptraj_nb.lessons.layout import Panel, panels
 from gptraj_nb.plots import traces
+from gptraj_nb.plots.figure import Figure, Panel, panels
 from gptraj_nb.plots.style import BLUE, INK, colour
 from gptraj_nb.plots.traces import Trace
 
@@ -46,7 +45,7 @@ def measure(job: Callable[[Any], Any], inputs: Mapping[int, Any]) -> Growth:
     return Growth(np.array(list(inputs)), np.array(times))
 
 
-def plot_growth(growths: Mapping[str, Growth], size: str) -> go.Figure:
+def plot_growth(growths: Mapping[str, Growth], size: str) -> Figure:
     data = [
         growth.trace(colour(k), f"{name}: p = {growth.exponent:z.1f}")
         for k, (name, growth) in enumerate(growths.items())
@@ -57,7 +56,7 @@ def plot_growth(growths: Mapping[str, Growth], size: str) -> go.Figure:
 def explore_exponent(growths: Mapping[str, Growth]) -> Explorer:
     """A menu picks a measurement; a slider tilts a power law through its last point."""
 
-    def draw(name: str, exponent: float) -> go.Figure:
+    def draw(name: str, exponent: float) -> Figure:
         growth = growths[name]
         sizes = growth.sizes[-1] * np.array([0.01, 1, 10])
         law = 1000 * growth.seconds[-1] * (sizes / growth.sizes[-1]) ** exponent

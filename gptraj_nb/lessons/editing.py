@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import plotly.graph_objects as go
 
 from gptraj_nb.lessons.explorer import Explorer, slider
-from gptraj_nb.lessons.layout import Panel, U, padded, panels, paths, plane
+from gptraj_nb.lessons.layout import U, padded, paths, plane
 from gptraj_nb.model.route import RouteModel
 from gptraj_nb.plots import traces
+from gptraj_nb.plots.figure import Figure, Panel, panels
 from gptraj_nb.plots.style import BLUE, GREY, colour
 from gptraj_nb.plots.traces import Trace
 from gptraj_nb.tracks.track import Track
@@ -25,7 +25,7 @@ def _drawn(routes: Routes, first_colour: int = 0) -> list[Trace]:
     ]
 
 
-def plot_steps(stages: Mapping[str, Routes], tracks: Sequence[Track] = ()) -> go.Figure:
+def plot_steps(stages: Mapping[str, Routes], tracks: Sequence[Track] = ()) -> Figure:
     """A panel for each stage of an edit, with the tracks behind the last."""
     result, used = [], 0
     for k, (title, routes) in enumerate(stages.items(), start=1):
@@ -41,7 +41,7 @@ def explore_fork(first: RouteModel, second: RouteModel) -> Explorer:
     frame: dict[str, Any] = {"x_range": padded(ends[:, 0]), "y_range": padded(ends[:, 1])}
     widths = np.sqrt(first.merge(second).exact(U)[1][:, 0])
 
-    def draw(at: float) -> go.Figure:
+    def draw(at: float) -> Figure:
         (start, end), (other_start, other_end) = first.split(at), second.split(at)
         trunk = start.merge(other_start)
         routes = {"trunk": trunk, "first branch": end, "second branch": other_end}

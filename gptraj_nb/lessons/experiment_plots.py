@@ -3,16 +3,16 @@
 from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
-import plotly.graph_objects as go
 
 from gptraj_nb.arrays import Array
 from gptraj_nb.lessons.experiment import DEVIATION, MEAN, SUPPORT, Run, U
 from gptraj_nb.lessons.explorer import Explorer, menu, slider
-from gptraj_nb.lessons.layout import PROGRESS, Panel, panels, paths, plane, view
+from gptraj_nb.lessons.layout import PROGRESS, paths, plane, view
 from gptraj_nb.lessons.online import COLOURS, LEARNED
 from gptraj_nb.lessons.report import rms
 from gptraj_nb.model.route import RouteModel
 from gptraj_nb.plots import traces
+from gptraj_nb.plots.figure import Figure, Panel, panels
 from gptraj_nb.plots.style import BLUE, GREEN, INK, RED, colour
 from gptraj_nb.plots.traces import Trace
 from gptraj_nb.tracks.collection import Tracks
@@ -21,7 +21,7 @@ QUANTITIES = {"mean": MEAN, "standard deviation": DEVIATION}
 RMSE = "RMSE (px)"
 
 
-def plot_classes(tracks: Tracks) -> go.Figure:
+def plot_classes(tracks: Tracks) -> Figure:
     """Fig. 9."""
     labels = sorted(set(tracks.labels))
     data = [paths(tracks.labelled(label), None, colour(k)) for k, label in enumerate(labels)]
@@ -30,7 +30,7 @@ def plot_classes(tracks: Tracks) -> go.Figure:
 
 def plot_models(
     models: Mapping[Hashable, RouteModel], tracks: Tracks, some: Sequence[Hashable]
-) -> go.Figure:
+) -> Figure:
     """Fig. 12, some classes over their tracks, and Fig. 13, all of them."""
     few = [paths(tracks.labelled(label), None) for label in some]
     every = []
@@ -56,18 +56,24 @@ def _across_classes(values: Array) -> list[Trace]:
     ]
 
 
-def plot_convergence(run: Run) -> go.Figure:
+def plot_convergence(run: Run) -> Figure:
     """Fig. 10."""
     errors = rms(run.errors, axis=3)
     result = [
-        Panel(_across_classes(errors[:, :, quantity, d]), f"The {name} of {axis}", LEARNED, RMSE)
+        Panel(
+            _across_classes(errors[:, :, quantity, d]),
+            f"The {name} of {axis}",
+            LEARNED,
+            RMSE,
+            zero=True,
+        )
         for name, quantity in QUANTITIES.items()
         for d, axis in enumerate("xy")
     ]
-    return panels(*result, columns=2, height=170).update_yaxes(rangemode="tozero")
+    return panels(*result, columns=2, height=170)
 
 
-def plot_methods(runs: Mapping[str, Run]) -> go.Figure:
+def plot_methods(runs: Mapping[str, Run]) -> Figure:
     """The error of the mean for each method, beside what sampling alone would give."""
     result: list[Panel] = []
     for name, run in runs.items():
@@ -84,7 +90,7 @@ def plot_methods(runs: Mapping[str, Run]) -> go.Figure:
     return panels(*result, gap=0.06)
 
 
-def plot_times(runs: Mapping[str, Run]) -> go.Figure:
+def plot_times(runs: Mapping[str, Run]) -> Figure:
     """Fig. 11."""
     top = 1200 * max(np.percentile(run.seconds, 99) for run in runs.values())
     result: list[Panel] = []
@@ -96,7 +102,7 @@ def plot_times(runs: Mapping[str, Run]) -> go.Figure:
     return panels(*result, height=220)
 
 
-def plot_edges(runs: Mapping[str, Run]) -> go.Figure:
+def plot_edges(runs: Mapping[str, Run]) -> Figure:
     """The finished models' errors along the route."""
     result = []
     for title, quantity in QUANTITIES.items():
@@ -115,7 +121,7 @@ def explore_class(runs: Mapping[str, Run], tracks: Tracks) -> Explorer:
     first = next(iter(runs.values()))
     frame = view(tracks)
 
-    def draw(label: Hashable, method: str, count: int) -> go.Figure:
+    def draw(label: Hashable, method: str, count: int) -> Figure:
         run, row = runs[method], first.labels.index(label)
         x, y = run.online[row, count - 1, MEAN].T
         errors = run.errors[row, count - 1, MEAN]

@@ -1,63 +1,73 @@
 """A figure that is redrawn when its controls move."""
 
+import os
 from collections.abc import Callable, Sequence
 from html import escape
 from typing import Any
 
 import ipywidgets as widgets
-import numpy as np
-import plotly.graph_objects as go
+from IPython.display import HTML, display
+
+from gptraj_nb.plots.figure import Figure
+from gptraj_nb.plots.widget import Gesture, Plot
 
 CONTROL = {
     "style": {"description_width": "initial"},
-    "layout": {"width": "340px", "margin": "2px 10px"},
+    "layout": {"width": "340px", "max_width": "95%", "margin": "2px 10px"},
 }
+# A saved notebook keeps no widgets, so in JupyterLab an explorer has three outputs: the widget,
+# a caption and a still figure. These rules show the first while it lives, or else the other two.
+EITHER_OR = """<style>
+.jp-OutputArea-child:not(:has(.gp-explorer)):has(+ * .gp-still),
+.jp-OutputArea-child:has(.gp-explorer) + :has(.gp-still),
+.jp-OutputArea-child:has(.gp-explorer) + :has(.gp-still) + * { display: none }
+</style>"""
 
 
 class Explorer(widgets.VBox):
-    """Shows draw(**values of the controls). Every drawing must have the same kinds of trace.
+    """Shows draw(**values of the controls).
 
-    `extras` are shown with the controls but not passed to `draw`.
+    `extras` are shown with the controls but not passed to `draw`. `handles` name the two sliders,
+    for x and y, that each point of the figure's `traces.handles` sets when it is dragged.
     """
 
     def __init__(
         self,
-        draw: Callable[..., go.Figure],
+        draw: Callable[..., Figure],
         extras: Sequence[widgets.Widget] = (),
+        handles: Sequence[tuple[str, str]] = (),
         **controls: widgets.ValueWidget,
     ) -> None:
-        self.draw, self.controls, self.extras = draw, controls, extras
-        first = self.drawing()
-        self._shown = [_with_lists(trace) for trace in first.data]
-        self.figure = go.FigureWidget(self._shown, first.layout)
-        # Left to size itself, a figure that JupyterLab draws off screen stays at 700 px.
-        self.figure.layout.width = 850
-        self.problem = widgets.HTML()
+        self.draw, self.controls, self.extras, self.handles = draw, controls, extras, handles
+        self.plot, self.problem = Plot(self.drawing()), widgets.HTML()
         row = widgets.HBox([*extras, *controls.values()], layout={"flex_flow": "row wrap"})
-        super().__init__([row, self.problem, self.figure])
+        super().__init__([row, self.problem, self.plot], _dom_classes=["gp-explorer"])
+        self._dragging = False
+        self.plot.on("drag", self._drag)
         for control in controls.values():
             control.observe(self.redraw, "value")
 
-    def drawing(self) -> go.Figure:
+    def drawing(self) -> Figure:
         return self.draw(**{name: control.value for name, control in self.controls.items()})
 
     def redraw(self, _: Any = None) -> None:
+        if self._dragging:
+            return
         try:
-            new = self.drawing()
-            data = [_with_lists(trace) for trace in new.data]
-            # Updating in place sends a few arrays; a new FigureWidget would send all of plotly.js.
-            with self.figure.batch_update():
-                for trace, old, update in zip(self.figure.data, self._shown, data, strict=True):
-                    if update != old:
-                        trace.update(update)
-                self.figure.layout.title.text = new.layout.title.text
-                self.figure.layout.annotations = new.layout.annotations
-            self._shown = data
+            self.plot.show(self.drawing())
         except Exception as error:
             # Jupyter hides what a callback raises.
             self.problem.value = f"<b>The figure could not be redrawn:</b> {escape(str(error))}"
             raise
         self.problem.value = ""
+
+    def _drag(self, drag: Gesture) -> None:
+        self._dragging = True  # Two sliders move, and one redraw serves both.
+        for name, value in zip(self.handles[drag.index or 0], drag.point, strict=True):
+            control = self.controls[name]
+            control.value = control.min + control.step * round((value - control.min) / control.step)
+        self._dragging = False
+        self.redraw()
 
     def __repr__(self) -> str:
         settings = (
@@ -66,15 +76,13 @@ class Explorer(widgets.VBox):
         )
         return f"Interactive when run: {'; '.join(settings)}"
 
-
-def _with_lists(trace: Any) -> dict[str, Any]:
-    """A FigureWidget that holds NumPy arrays raises on the browser's reply to each update."""
-    return {
-        key: np.where(np.isnan(value), np.array(None), value).tolist()
-        if isinstance(value, np.ndarray)
-        else value
-        for key, value in trace.to_plotly_json().items()
-    }
+    def _ipython_display_(self) -> None:
+        display(self._repr_mimebundle_(), raw=True)
+        if (
+            "JPY_SESSION_NAME" in os.environ
+        ):  # Jupyter's server sets it; editors have no such rules.
+            caption = HTML(f'{EITHER_OR}<i class="gp-still">{escape(repr(self))}</i>')
+            display(caption, self.plot.figure)
 
 
 def slider(label: str, value: float, low: float, high: float, step: float = 1) -> widgets.Widget:

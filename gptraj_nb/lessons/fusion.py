@@ -4,16 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-import plotly.graph_objects as go
 
 from gptraj_nb.arrays import Array
 from gptraj_nb.curves.combine import Curve, combine, fuse
 from gptraj_nb.curves.gp import GP
 from gptraj_nb.curves.local import fit_local
 from gptraj_nb.lessons.explorer import Explorer, slider, steps
-from gptraj_nb.lessons.layout import Panel, panels
 from gptraj_nb.lessons.regression import AXES, TIMES, true_path
 from gptraj_nb.plots import traces
+from gptraj_nb.plots.figure import Figure, Panel, panels
 from gptraj_nb.plots.style import BLUE, GREEN, INK, RED, colour
 from gptraj_nb.plots.traces import Trace
 
@@ -38,7 +37,7 @@ def explore_slice() -> Explorer:
         height = np.exp(-0.5 * (y - mean) ** 2 / variance) / np.sqrt(2 * np.pi * variance)
         return traces.line(y, height, hue, f"{name}: N({mean:.2f}, {variance:.2f})", dash=dash)
 
-    def draw(mean: float, variance: float, weight: float) -> go.Figure:
+    def draw(mean: float, variance: float, weight: float) -> Figure:
         parts = [Gaussian(0.0, 0.1), Gaussian(mean, variance)]
         data = [
             density(parts[0], BLUE, "first", "dot"),
@@ -56,7 +55,7 @@ def explore_slice() -> Explorer:
     )
 
 
-def plot_curves(curves: Mapping[str, Curve]) -> go.Figure:
+def plot_curves(curves: Mapping[str, Curve]) -> Figure:
     """A panel for each curve, with the true path; GPs show their readings."""
     result: list[Panel] = []
     for k, (title, curve) in enumerate(curves.items()):
@@ -68,7 +67,7 @@ def plot_curves(curves: Mapping[str, Curve]) -> go.Figure:
     return panels(*result, height=240)
 
 
-def plot_together(curves: Mapping[str, Curve], span: tuple[float, float] = (0, 10)) -> go.Figure:
+def plot_together(curves: Mapping[str, Curve], span: tuple[float, float] = (0, 10)) -> Figure:
     """Curves and their 95% bands on one pair of axes."""
     x, data = np.linspace(*span, 161), []
     for k, (name, curve) in enumerate(curves.items()):
@@ -79,7 +78,7 @@ def plot_together(curves: Mapping[str, Curve], span: tuple[float, float] = (0, 1
 def explore_chain(t: Array, y: Array) -> Explorer:
     """A slider sets the size of the links; the panels show both fusions' errors."""
 
-    def draw(window: int) -> go.Figure:
+    def draw(window: int) -> Figure:
         local = fit_local(t, y, window, step=window // 2)
         fades = [np.column_stack([TIMES, row]) for row in local.weights(TIMES)]
         weights = traces.polylines(fades, INK, opacity=0.8)

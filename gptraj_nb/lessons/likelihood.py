@@ -1,16 +1,15 @@
 """Chapter 1: the surface of Eq. 4, and where gradient steps end on it."""
 
 import numpy as np
-import plotly.graph_objects as go
 
 from gptraj_nb.arrays import Array
 from gptraj_nb.curves.fit import climb
 from gptraj_nb.curves.gp import GP
 from gptraj_nb.curves.kernel import kernel
 from gptraj_nb.lessons.explorer import Explorer, steps
-from gptraj_nb.lessons.layout import Panel, panels
 from gptraj_nb.lessons.regression import AXES, posterior
 from gptraj_nb.plots import traces
+from gptraj_nb.plots.figure import Figure, Panel, panels
 from gptraj_nb.plots.style import BLUE, INK, RED
 
 LENGTH_SCALES, NOISES = np.geomspace(0.1, 20, 70), np.geomspace(0.15, 3, 60)
@@ -46,7 +45,7 @@ def explore_climb(x: Array, y: Array) -> Explorer:
         "hoverinfo": "x+y+z",
     }
 
-    def draw(length_scale: float, noise: float) -> go.Figure:
+    def draw(length_scale: float, noise: float) -> Figure:
         start = GP(x, y, y.std(), length_scale, noise**2, y.mean())
         end = climb(start, (LENGTH_SCALES[0], LENGTH_SCALES[-1]))
         across, up = [length_scale, end.length_scale], [noise, end.noise**0.5]

@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 from itertools import accumulate
 
 import numpy as np
-import plotly.graph_objects as go
 
 from gptraj_nb.lessons.explorer import Explorer, play_button, slider
-from gptraj_nb.lessons.layout import PROGRESS, Panel, U, panels, paths, plane, signals, view
+from gptraj_nb.lessons.layout import PROGRESS, U, paths, plane, signals, view
 from gptraj_nb.lessons.pooling import POSITION
 from gptraj_nb.lessons.report import rms
 from gptraj_nb.model.baselines import RecursiveModel
@@ -15,6 +14,7 @@ from gptraj_nb.model.coverage import coverage
 from gptraj_nb.model.learn import learn
 from gptraj_nb.model.route import RouteModel
 from gptraj_nb.plots import traces
+from gptraj_nb.plots.figure import Figure, Panel, panels
 from gptraj_nb.plots.style import BLUE, GREEN, INK, RED
 from gptraj_nb.tracks.collection import Tracks
 from gptraj_nb.tracks.track import Track
@@ -33,7 +33,7 @@ def explore_stream(tracks: Tracks, unseen: Tracks) -> Explorer:
     models = stages(tracks, support=10)
     held = [100 * coverage(model.band, unseen) for model in models]
 
-    def draw(count: int) -> go.Figure:
+    def draw(count: int) -> Figure:
         x, y = tracks[count - 1].points.T
         route = [
             paths(tracks[:count], "earlier tracks"),
@@ -57,7 +57,7 @@ def explore_stream(tracks: Tracks, unseen: Tracks) -> Explorer:
     return Explorer(draw, [play_button(count)], count=count)
 
 
-def plot_drift(tracks: Sequence[Track], support: int) -> go.Figure:
+def plot_drift(tracks: Sequence[Track], support: int) -> Figure:
     """Each online method's distance from the uncompressed combination of the same tracks."""
     exact = stages(tracks, support)
     methods: dict[str, Sequence[RouteModel | RecursiveModel]] = {"exact moments": exact}
@@ -78,10 +78,10 @@ def plot_drift(tracks: Sequence[Track], support: int) -> go.Figure:
     )
 
 
-def plot_signals(models: Mapping[str, RouteModel], tracks: Sequence[Track], name: str) -> go.Figure:
+def plot_signals(models: Mapping[str, RouteModel], tracks: Sequence[Track], name: str) -> Figure:
     """A panel for each 1-D model, over the same tracks."""
     result: list[Panel] = []
     for title, model in models.items():
         data = [signals(tracks, name), *traces.route_signal(model, 0, BLUE, "mean and 95% band")]
         result.append(Panel(data, title, PROGRESS, "" if result else POSITION))
-    return panels(*result).update_yaxes(matches="y")
+    return panels(*result, share_y=True)

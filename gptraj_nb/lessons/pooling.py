@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 import numpy as np
-import plotly.graph_objects as go
 from scipy.special import ndtri
 
 from gptraj_nb.arrays import Array
@@ -12,12 +11,13 @@ from gptraj_nb.curves.combine import combine
 from gptraj_nb.curves.fit import fit_gp
 from gptraj_nb.datasets import fan
 from gptraj_nb.lessons.explorer import Explorer, slider, steps
-from gptraj_nb.lessons.layout import PROGRESS, Panel, U, panels, plane, signals
+from gptraj_nb.lessons.layout import PROGRESS, U, plane, signals
 from gptraj_nb.model.baselines import learn_pooled
 from gptraj_nb.model.coverage import coverage
 from gptraj_nb.model.learn import learn
 from gptraj_nb.model.route import RouteModel
 from gptraj_nb.plots import traces
+from gptraj_nb.plots.figure import Figure, Panel, panels
 from gptraj_nb.plots.style import BLUE, GREEN, INK, ORANGE, RED, faded
 from gptraj_nb.tracks.collection import Tracks
 from gptraj_nb.tracks.place import aligned
@@ -67,13 +67,13 @@ def coverage_rows(named: dict[str, Band], tracks: Sequence[Track]) -> list[dict[
     return rows
 
 
-def plot_tracks(tracks: Sequence[Track]) -> go.Figure:
+def plot_tracks(tracks: Sequence[Track]) -> Figure:
     lines = traces.polylines(traces.track_signals(tracks, 0), opacity=0.8)
     return panels(Panel([lines], x=PROGRESS, y=POSITION), height=240)
 
 
-def plot_bands(named: dict[str, Band], tracks: Sequence[Track]) -> go.Figure:
-    return panels(*_band_panels(named, tracks)).update_yaxes(matches="y")
+def plot_bands(named: dict[str, Band], tracks: Sequence[Track]) -> Figure:
+    return panels(*_band_panels(named, tracks), share_y=True)
 
 
 def _band_panels(
@@ -89,7 +89,7 @@ def _band_panels(
     return result
 
 
-def plot_two_tracks() -> go.Figure:
+def plot_two_tracks() -> Figure:
     """Fig. 5: two tracks that agree at first and then part."""
     rng = np.random.default_rng(2)
     u = np.linspace(0, 1, 14)
@@ -103,13 +103,14 @@ def plot_two_tracks() -> go.Figure:
     return panels(
         Panel([*pooled, *each], "One GP through all points", PROGRESS, POSITION),
         Panel([*combined, *each], "Two GPs, combined", PROGRESS),
-    ).update_yaxes(matches="y")
+        share_y=True,
+    )
 
 
 def explore_pooling() -> Explorer:
     """Sliders set the number of tracks and how far they fan out."""
 
-    def draw(count: int, spread: float) -> go.Figure:
+    def draw(count: int, spread: float) -> Figure:
         tracks = fan(0, count, spread=(0.1, spread))
         unseen = fan(1, 200, spread=(0.1, spread))
         named = bands(tracks)
@@ -133,7 +134,7 @@ def explore_pooling() -> Explorer:
     )
 
 
-def plot_coverage_growth(counts: Sequence[int], unseen: Sequence[Track], repeats: int) -> go.Figure:
+def plot_coverage_growth(counts: Sequence[int], unseen: Sequence[Track], repeats: int) -> Figure:
     """Coverage of each third of the route against the number of tracks, averaged over draws."""
     shares = np.mean(
         [
@@ -155,7 +156,7 @@ def plot_coverage_growth(counts: Sequence[int], unseen: Sequence[Track], repeats
     return panels(*result)
 
 
-def plot_turn(model: RouteModel, tracks: Tracks) -> go.Figure:
+def plot_turn(model: RouteModel, tracks: Tracks) -> Figure:
     """Fig. 2 and 3: a route in the plane, and its two coordinates."""
     u, points = (np.concatenate([aligned(track)[k] for track in tracks]) for k in (0, 1))
     name = "mean and 95% band"

@@ -5,15 +5,15 @@ from typing import Any
 
 import ipywidgets as widgets
 import numpy as np
-import plotly.graph_objects as go
 
 from gptraj_nb.arrays import Array
 from gptraj_nb.curves.gp import GP
 from gptraj_nb.lessons.explorer import Explorer, slider
-from gptraj_nb.lessons.layout import Panel, panels
 from gptraj_nb.plots import traces
+from gptraj_nb.plots.figure import Figure, Panel, panels
 from gptraj_nb.plots.style import BLUE, INK, RED, colour
 from gptraj_nb.plots.traces import Trace
+from gptraj_nb.plots.widget import Gesture
 
 TIMES = np.linspace(0, 10, 161)
 AXES: dict[str, Any] = {"x": "time (s)", "y": "position (m)"}
@@ -40,21 +40,22 @@ def posterior(gp: GP, x: Array = TIMES, samples: int = 0) -> list[Trace]:
     return [band, *thin, mean, traces.dots(gp.x, gp.y, INK, "readings")]
 
 
-def plot_readings(t: Array, y: Array) -> go.Figure:
+def plot_readings(t: Array, y: Array) -> Figure:
     return panels(Panel([traces.dots(t, y)], **AXES, x_range=(0, 10)), height=200)
 
 
-def plot_gps(gps: Mapping[str, GP], samples: int = 0) -> go.Figure:
+def plot_gps(gps: Mapping[str, GP], samples: int = 0) -> Figure:
     """A panel for each GP, with its key as the title."""
     return panels(
         *(
             Panel(posterior(gp, samples=samples), title, AXES["x"], "" if k else AXES["y"])
             for k, (title, gp) in enumerate(gps.items())
-        )
-    ).update_yaxes(matches="y")
+        ),
+        share_y=True,
+    )
 
 
-def plot_kernels(length_scales: Sequence[float]) -> go.Figure:
+def plot_kernels(length_scales: Sequence[float]) -> Figure:
     """For each length scale, one row of the covariance matrix above functions drawn with it."""
     above, below = [], []
     for k, length_scale in enumerate(length_scales):
@@ -68,7 +69,7 @@ def plot_kernels(length_scales: Sequence[float]) -> go.Figure:
     return panels(*above, *below, columns=len(above), height=140)
 
 
-def plot_fit(gp: GP, until: float = 10) -> go.Figure:
+def plot_fit(gp: GP, until: float = 10) -> Figure:
     """Fig. 4: the fit beside the path that made the readings."""
     x = np.linspace(0, until, 301)
     truth = traces.line(x, true_path(x), RED, "true path", 2, "dash")
@@ -78,16 +79,11 @@ def plot_fit(gp: GP, until: float = 10) -> go.Figure:
 def explore_posterior() -> Explorer:
     """Click to add readings; sliders set the hyperparameters."""
     points = [(2.0, 1.0), (3.0, 1.8), (7.0, -1.0)]
-    # Plotly reports no click on empty space, so an invisible heatmap lies under the data.
-    heights = np.linspace(*POSITIONS, 81)
-    catcher = {"type": "heatmap", "x": TIMES, "y": heights, "opacity": 0, "showscale": False}
-    catcher |= {"z": np.zeros((len(heights), len(TIMES)), np.int8), "hoverinfo": "none"}
 
-    def draw(length_scale: float, amplitude: float, noise: float) -> go.Figure:
+    def draw(length_scale: float, amplitude: float, noise: float) -> Figure:
         x, y = np.reshape(points, (-1, 2)).T
         gp = GP(x, y, amplitude, length_scale, noise**2)
-        data = [trace | {"hoverinfo": "skip"} for trace in posterior(gp, samples=3)]
-        panel = Panel([catcher, *data], **AXES, x_range=(0, 10), y_range=POSITIONS)
+        panel = Panel(posterior(gp, samples=3), **AXES, x_range=(0, 10), y_range=POSITIONS)
         title = f"Readings: {len(x)}. Log likelihood: {gp.log_likelihood:z.1f}"
         return panels(panel, height=300, title=title)
 
@@ -100,14 +96,14 @@ def explore_posterior() -> Explorer:
         noise=slider("noise sd (m)", 0.1, 0.0, 1.5, 0.05),
     )
 
-    def add(_trace: Any, clicked: Any, _keys: Any) -> None:
-        points.extend(zip(clicked.xs, clicked.ys, strict=True))
+    def add(click: Gesture) -> None:
+        points.append(tuple(click.point))
         explorer.redraw()
 
     def forget(_button: Any) -> None:
         points.clear()
         explorer.redraw()
 
-    explorer.figure.data[0].on_click(add)
+    explorer.plot.on("click", add)
     clear.on_click(forget)
     return explorer

@@ -1,22 +1,22 @@
 """Chapter 0: the method in one picture, and a route beside its tracks."""
 
 import numpy as np
-import plotly.graph_objects as go
 
 from gptraj_nb.curves.fit import fit_gp
 from gptraj_nb.datasets import crossing, fan
-from gptraj_nb.lessons.layout import PROGRESS, Panel, U, panels, plane, view
+from gptraj_nb.lessons.layout import PROGRESS, U, plane, view
 from gptraj_nb.lessons.pooling import POSITION
 from gptraj_nb.model.learn import learn
 from gptraj_nb.model.route import RouteModel
 from gptraj_nb.plots import traces
+from gptraj_nb.plots.figure import Figure, Panel, panels
 from gptraj_nb.plots.style import BLUE, GREY, RED, colour
 from gptraj_nb.scene.learn import learn_scene
 from gptraj_nb.tracks.collection import Tracks
 from gptraj_nb.tracks.place import aligned
 
 
-def plot_ideas() -> go.Figure:
+def plot_ideas() -> Figure:
     """From readings to tracks, from tracks to a route, and from routes to a scene."""
     tracks = fan(seed=3, count=30, points=12, noise=0.2)
     gps = [fit_gp(aligned(track)[0], track.points[:, 0]) for track in tracks]
@@ -40,7 +40,7 @@ def plot_ideas() -> go.Figure:
     )
 
 
-def plot_route(model: RouteModel, tracks: Tracks, samples: int = 5) -> go.Figure:
+def plot_route(model: RouteModel, tracks: Tracks, samples: int = 5) -> Figure:
     """Tracks, and beside them their model with paths drawn from it."""
     drawn = model.sample(U, samples, seed=0)[:, :, :2]
     seen = [traces.polylines(traces.track_paths(tracks), GREY, opacity=0.7)]

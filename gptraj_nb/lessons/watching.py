@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import plotly.graph_objects as go
 
 from gptraj_nb.lessons.explorer import Explorer, menu, slider
-from gptraj_nb.lessons.layout import PROGRESS, Panel, panels, paths, plane, view
+from gptraj_nb.lessons.layout import PROGRESS, paths, plane, view
 from gptraj_nb.model.learn import learn
 from gptraj_nb.plots import traces
-from gptraj_nb.plots.style import BLUE, GREY, INK, RED, as_text, colour
+from gptraj_nb.plots.figure import Figure, Panel, panels
+from gptraj_nb.plots.style import BLUE, GREY, INK, RED, colour
 from gptraj_nb.plots.traces import Trace
 from gptraj_nb.scene.scene import Scene
 from gptraj_nb.tracks.collection import Tracks
@@ -25,7 +25,7 @@ def _routes(scene: Scene) -> Trace:
     return traces.polylines(means, GREY, "routes", 0.6)
 
 
-def plot_scene(scene: Scene, tracks: Tracks) -> go.Figure:
+def plot_scene(scene: Scene, tracks: Tracks) -> Figure:
     """The tracks beside the routes learned from them."""
     models = enumerate(scene.values())
     routes = [trace for k, model in models for trace in traces.route_path(model, colour(k))]
@@ -36,7 +36,7 @@ def plot_scene(scene: Scene, tracks: Tracks) -> go.Figure:
     )
 
 
-def plot_alignments(tracks: Sequence[Track], names: Sequence[str]) -> go.Figure:
+def plot_alignments(tracks: Sequence[Track], names: Sequence[str]) -> Figure:
     """The same tracks learned by time and by distance."""
     result = []
     for align in ALIGNMENTS:
@@ -45,7 +45,7 @@ def plot_alignments(tracks: Sequence[Track], names: Sequence[str]) -> go.Figure:
     return panels(*result, height=320)
 
 
-def plot_strays(scene: Scene, tracks: Sequence[Track]) -> go.Figure:
+def plot_strays(scene: Scene, tracks: Sequence[Track]) -> Figure:
     """Odd tracks on the map, and how far from their nearest route they are along the way."""
     on_map, along = [_routes(scene)], []
     for k, track in enumerate(tracks):
@@ -67,7 +67,7 @@ def explore_forecast(scene: Scene, tracks: Sequence[Track], seen: int = 40) -> E
     reach = np.ptp(frame["y_range"]) * np.array([-0.15, 0.15])
     close: dict[str, Any] = dict.fromkeys(frame, reach)
 
-    def draw(id: object, percent: int) -> go.Figure:
+    def draw(id: object, percent: int) -> Figure:
         track = by_id[id]
         start = track.head(percent / 100)
         forecast = scene.forecast(start)
@@ -79,9 +79,7 @@ def explore_forecast(scene: Scene, tracks: Sequence[Track], seen: int = 40) -> E
             traces.dots(rest[0], rest[1], INK, "still to come", symbol="circle-open"),
         ]
         ranked = sorted(forecast.probabilities.items(), key=lambda pair: -pair[1])[:3]
-        odds = "; ".join(
-            f"{as_text(label)}: {share:.0%}" for label, share in ranked if share > 0.01
-        )
+        odds = "; ".join(f"{label}: {share:.0%}" for label, share in ranked if share > 0.01)
         east, north = known[:2, -1]
         near = [trace | {"x": trace["x"] - east, "y": trace["y"] - north} for trace in data]
         return panels(

@@ -4,15 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
-import plotly.graph_objects as go
 
 from gptraj_nb.arrays import Array
 from gptraj_nb.curves.combine import Curve
 from gptraj_nb.curves.gp import GP
 from gptraj_nb.curves.local import LocalGP, fit_local
 from gptraj_nb.lessons.explorer import Explorer, slider, steps
-from gptraj_nb.lessons.layout import Panel, padded, panels
+from gptraj_nb.lessons.layout import padded
 from gptraj_nb.plots import traces
+from gptraj_nb.plots.figure import Figure, Panel, panels
 from gptraj_nb.plots.style import BLUE, GREEN, GREY, INK, RED, colour
 from gptraj_nb.plots.traces import Trace
 from gptraj_nb.tracks.track import Track
@@ -35,7 +35,7 @@ def hyperparameters(gps: Sequence[GP]) -> Array:
     return np.array([(gp.amplitude, gp.length_scale, 1000 * gp.noise**0.5) for gp in gps])
 
 
-def plot_trials(trials: Sequence[Track]) -> go.Figure:
+def plot_trials(trials: Sequence[Track]) -> Figure:
     def lines(d: int) -> list[Trace]:
         return [
             traces.line(trial.t, trial.points[:, d], colour(k), f"trial {trial.id}", 1.3)
@@ -45,7 +45,7 @@ def plot_trials(trials: Sequence[Track]) -> go.Figure:
     return panels(*(Panel(lines(d), "", TIME, f"{axis} (m)") for d, axis in enumerate("xyz")))
 
 
-def plot_ascent(history: Array, likelihoods: Sequence[float]) -> go.Figure:
+def plot_ascent(history: Array, likelihoods: Sequence[float]) -> Figure:
     """B Fig. 6: the likelihood and the log parameters at each step of the ascent."""
     count = np.arange(len(history))
     names = "σf: log of amplitude²", "σl: log of 1 / length scale²", "σn: log of noise variance"
@@ -57,7 +57,7 @@ def plot_ascent(history: Array, likelihoods: Sequence[float]) -> go.Figure:
     )
 
 
-def plot_fits(curves: Mapping[str, Curve], t: Array, x: Array) -> go.Figure:
+def plot_fits(curves: Mapping[str, Curve], t: Array, x: Array) -> Figure:
     """A panel for each curve, with the points it was fitted to."""
     times = np.linspace(t[0], t[-1], 900)
     result: list[Panel] = []
@@ -68,7 +68,7 @@ def plot_fits(curves: Mapping[str, Curve], t: Array, x: Array) -> go.Figure:
     return panels(*result)
 
 
-def plot_superposed(local: LocalGP, t: Array, x: Array) -> go.Figure:
+def plot_superposed(local: LocalGP, t: Array, x: Array) -> Figure:
     """B Fig. 3: every window's fit over its own span."""
     data = []
     for gp in local.windows:
@@ -77,7 +77,7 @@ def plot_superposed(local: LocalGP, t: Array, x: Array) -> go.Figure:
     return panels(Panel([*data, _frames(t, x)], "", TIME, POSITION), height=300)
 
 
-def plot_history(local: LocalGP, whole: GP) -> go.Figure:
+def plot_history(local: LocalGP, whole: GP) -> Figure:
     """B Fig. 4: each window's hyperparameters and likelihood, beside the global kernel's."""
     borrowed = [replace(whole, x=gp.x, y=gp.y, offset=gp.offset) for gp in local.windows]
     own, shared = (
@@ -99,7 +99,7 @@ def explore_window(t: Array, x: Array) -> Explorer:
     """Sliders move one window along the points and set its size."""
     times = np.linspace(t[0], t[-1], 300)
 
-    def draw(place: int, size: int) -> go.Figure:
+    def draw(place: int, size: int) -> Figure:
         rows = slice(start := place * (len(t) - size) // 100, start + size)
         (gp,) = fit_local(t[rows], x[rows], size, size).windows
         data = [

@@ -14,15 +14,30 @@ BLUE, RED, GREEN, _, ORANGE = PALETTE[:5]
 INK, GREY, GRID = "#1f2933", "#8793a0", "#e9edf1"
 BAND_OPACITY = 0.22
 
-_AXIS = {"gridcolor": GRID, "linecolor": GREY, "zeroline": False, "automargin": True}
+_AXIS = {
+    "gridcolor": "rgba(31,41,51,0.08)",  # It lies over the layers that Plot paints.
+    "linecolor": GREY,
+    "zeroline": False,
+    "automargin": True,
+    "title": {"standoff": 8, "font": {"size": 13}},
+    "tickfont": {"size": 12},
+    "ticklabelstandoff": 4,
+    "exponentformat": "e",
+    "minexponent": 7,
+}
+_DEPTH = {"gridcolor": GRID, "zeroline": False, "showspikes": False, "tickfont": {"size": 11}}
 TEMPLATE = {
     "layout": {
         "colorway": PALETTE,
         "font": {"family": "system-ui, sans-serif", "size": 13, "color": INK},
         "paper_bgcolor": "white",
         "plot_bgcolor": "white",
-        "margin": {"l": 60, "r": 20, "t": 40, "b": 50},
-        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
+        "margin": {"l": 72, "r": 20, "t": 40, "b": 50},
+        "title": {"font": {"size": 14}},
+        "legend": {"orientation": "h", "x": 0.5, "xanchor": "center", "yanchor": "top"},
+        "annotationdefaults": {"showarrow": False},
+        "hoverlabel": {"namelength": -1},
+        "scene": {"xaxis": _DEPTH, "yaxis": _DEPTH, "zaxis": _DEPTH},
         "hovermode": "closest",
         "xaxis": _AXIS,
         "yaxis": _AXIS,

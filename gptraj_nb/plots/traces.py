@@ -51,6 +51,25 @@ def dots(
     return _trace(x, y, name, mode="markers", marker=marker)
 
 
+def pickable(trace: Trace, pick: str | int, tip: object = None) -> Trace:
+    """A click near the trace reports `pick`. The pointer shows `tip` there."""
+    meta = {"pick": pick, "tip": None if tip is None else str(tip)}
+    return trace | {"meta": meta} | ({} if tip is None else {"hoverinfo": "skip"})
+
+
+def handles(x: ArrayLike, y: ArrayLike, colour: str = INK, pick: str | int = "handles") -> Trace:
+    """Rings that the user can drag."""
+    trace: Trace = dots(x, y, "white", size=13) | {"meta": {"pick": pick, "handle": True}}
+    trace["marker"]["line"] = {"color": colour, "width": 3}
+    return trace
+
+
+def lifted(trace: Trace, z: ArrayLike) -> Trace:
+    """A line or dots with a third coordinate, for a panel that has one."""
+    hover = trace["hoverinfo"].replace("y", "y+z")
+    return trace | {"type": "scatter3d", "z": np.asarray(z), "hoverinfo": hover}
+
+
 def area(x: ArrayLike, y: ArrayLike, colour: str = BLUE, name: object = None) -> Trace:
     """A closed outline, filled in the one band style. `colour` is a hex code."""
     fill = {"fill": "toself", "fillcolor": faded(colour, BAND_OPACITY), "line": {"width": 0}}
@@ -73,10 +92,11 @@ def curve(
 def polylines(
     paths: Sequence[Array] | Array, colour: str = GREY, name: object = None, opacity: float = 0.35
 ) -> Trace:
-    """Many (n, 2) paths as one thin trace, which draws far faster than one trace each."""
-    gap = np.full((1, 2), np.nan)
-    x, y = np.vstack([gap, *(part for path in paths for part in (path, gap))]).T
-    return line(x, y, faded(colour, opacity), name, width=1) | {"hoverinfo": "skip"}
+    """Many (n, 2) or (n, 3) paths as one thin trace, which draws far faster than one each."""
+    gap = np.full((1, paths[0].shape[1] if len(paths) else 2), np.nan)
+    x, y, *z = np.vstack([gap, *(part for path in paths for part in (path, gap))]).T
+    trace = line(x, y, faded(colour, opacity), name, width=1) | {"hoverinfo": "skip"}
+    return lifted(trace, z[0]) if z else trace
 
 
 def thinned(paths: Sequence[Array], most: int = MOST_POINTS) -> list[Array]:

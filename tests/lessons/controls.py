@@ -19,12 +19,12 @@ def shown(explorer):
     """The points on screen, once it is certain that they are those of the current settings."""
     assert not explorer.problem.value, explorer.problem.value
     fresh = explorer.drawing()
-    assert explorer.figure.layout.title.text == fresh.layout.title.text
-    for old, new in zip(explorer.figure.data, fresh.data, strict=True):
-        np.testing.assert_array_equal(np.array([*old.x, *old.y], float), np.append(new.x, new.y))
-        assert not np.isinf(new.y).any()
-        assert len(new.y) < 2 or not np.isnan(new.y).all()
-    return b"".join(np.append(trace.x, trace.y).tobytes() for trace in fresh.data)
+    assert explorer.plot.figure.to_json() == fresh.to_json()
+    drawn = [trace for panel in fresh.panels for trace in panel.layers]
+    for trace in drawn:
+        assert not np.isinf(trace["y"]).any()
+        assert len(trace["y"]) < 2 or not np.isnan(trace["y"]).all()
+    return b"".join(np.append(trace["x"], trace["y"]).tobytes() for trace in drawn)
 
 
 def drive(explorer):
@@ -49,6 +49,6 @@ def drive(explorer):
 
 def drive_all():
     explorers = [thing for thing in gc.get_objects() if type(thing) is Explorer]
-    assert 1 <= len(explorers) <= 2, "A chapter has one or two explorers: each costs 5 MB."
+    assert 1 <= len(explorers) <= 2, "A chapter has one or two explorers."
     for explorer in explorers:
         drive(explorer)

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from gptraj_nb.lessons.explorer import Explorer, play_button, slider
-from gptraj_nb.lessons.layout import Panel, panels
 from gptraj_nb.plots import traces
+from gptraj_nb.plots.figure import Panel, panels
 
 drive = runpy.run_path(str(Path(__file__).with_name("controls.py")))["drive"]
 
@@ -19,13 +19,12 @@ def ramp(height):
     return panels(Panel([traces.line([0, 1], [0, height])]), title=f"height {height}")
 
 
-def test_a_control_redraws_the_figure_in_place():
+def test_a_control_redraws_the_figure():
     explorer = Explorer(ramp, height=slider("height", 1, 0, 5))
-    figure = explorer.figure
     explorer.controls["height"].value = 4
-    assert explorer.figure is figure
-    np.testing.assert_array_equal(figure.data[0].y, [0, 4])
-    assert figure.layout.title.text == "height 4"
+    figure = explorer.plot.figure
+    np.testing.assert_array_equal(figure.panels[0].traces[0]["y"], [0, 4])
+    assert figure.title == "height 4"
     assert repr(explorer) == "Interactive when run: height = 4"
 
 
@@ -34,7 +33,7 @@ def test_the_play_button_moves_its_slider():
     play = play_button(height)
     explorer = Explorer(ramp, [play], height=height)
     play.value = 3
-    assert explorer.figure.layout.title.text == "height 3"
+    assert explorer.plot.figure.title == "height 3"
 
 
 def test_a_failed_redraw_is_shown_until_one_succeeds():
