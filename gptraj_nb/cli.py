@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import shutil
 import socket
 import sys
 from collections.abc import Sequence
@@ -31,16 +30,6 @@ def notebooks() -> Path:
     return packaged if packaged.is_dir() else Path(__file__).parents[1] / "notebooks"
 
 
-def copy_notebooks(folder: Path) -> tuple[int, int]:
-    """Copy what `folder` lacks. Returns how many files were copied, and how many were kept."""
-    sources = list(notebooks().glob("*.ipynb"))
-    lacking = [path for path in sources if not os.path.lexists(folder / path.name)]
-    folder.mkdir(parents=True, exist_ok=True)
-    for path in lacking:
-        shutil.copyfile(path, folder / path.name)
-    return len(lacking), len(sources) - len(lacking)
-
-
 def _dashboard(options: argparse.Namespace) -> None:
     file = options.file and options.file.expanduser()
     if file and not file.is_file():
@@ -62,11 +51,14 @@ def _tutorial(options: argparse.Namespace) -> None:
     if folder.is_file():
         raise OSError(f"{folder} is a file. Name a folder for the notebooks.")
     _check_address(LOOPBACK, options.port)
-    copied, kept = copy_notebooks(folder)
-    print(f"The notebooks are in {folder}: {copied} copied, {kept} left as they were.", flush=True)
 
     from gptraj_nb.dashboard.server import serve_tutorial
+    from gptraj_nb.lessons.copies import update_copy
 
+    edited = update_copy(notebooks(), folder)
+    print(f"The chapters are in {folder}, and the manual in its docs folder.", flush=True)
+    if edited:
+        print(f"Kept as edited: {', '.join(edited)}. Rename one to get a fresh copy.", flush=True)
     serve_tutorial(folder, options.port, options.browser)
 
 
@@ -108,7 +100,7 @@ def _parser() -> argparse.ArgumentParser:
         type=Path,
         default="gptraj-tutorial",
         metavar="DIR",
-        help="where they go; files already there are kept (default: %(default)s)",
+        help="where they go; edited files are kept, the rest refreshed (default: %(default)s)",
     )
 
     for command in (dashboard, tutorial):

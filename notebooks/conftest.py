@@ -1,6 +1,7 @@
 """How nbval runs the chapters. Readers do not need this file.
 
 After a chapter's own cells, its kernel also runs each folded answer and moves every control.
+An answer sees the chapter's names, but not those of another answer.
 """
 
 import os
@@ -22,7 +23,7 @@ os.environ["PLOTLY_RENDERER"] = "plotly_mimetype"
 
 PICTURE = "application/vnd.plotly.v1+json"
 ANSWER = re.compile(r"<details>.*?```python\n(.*?)```.*?</details>", re.DOTALL)
-DOWNLOAD = re.compile(r"datasets\.(cross|casia|mocap)\(")
+DOWNLOAD = re.compile(r"datasets\.(cross|casia|mocap)\b")
 EXTRAS = ["distributed", *(module for module, _ in PEERS.values())]
 DRIVER = Path(__file__).parents[1] / "tests" / "lessons" / "controls.py"
 
@@ -33,7 +34,8 @@ def pytest_make_collect_report(collector):
     if isinstance(collector, IPyNbFile) and report.passed and collector.path.name[0].isdigit():
         collector.skip_compare += (PICTURE,)
         prose = "\n".join(c.source for c in collector.nb.cells if c.cell_type == "markdown")
-        extras = {f"Answer {k}": code for k, code in enumerate(ANSWER.findall(prose), start=1)}
+        answers = enumerate(ANSWER.findall(prose), start=1)
+        extras = {f"Answer {k}": f"exec({code!r}, globals().copy())" for k, code in answers}
         extras["Controls"] = f"import runpy; runpy.run_path({str(DRIVER)!r})['drive_all']()"
         for name, code in extras.items():
             cell, number = nbformat.v4.new_code_cell(code), len(report.result)

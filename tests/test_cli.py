@@ -119,8 +119,11 @@ def test_the_tutorial_keeps_edits_and_runs_on_this_python(stranger):
     folder = stranger["cwd"] / "my notes"
     folder.mkdir()
     (folder / "dashboard.ipynb").write_text("mine")
+    (folder / "0 scratch.ipynb").write_text("sorts before the tour")
     with served("tutorial", "my notes", **stranger) as server:
         assert (folder / "dashboard.ipynb").read_text() == "mine"
+        assert "Kept as edited: dashboard.ipynb." in server.log.read_text()
+        assert urlsplit(server.url).path == "/lab/tree/00_tour.ipynb"
         chapters = {path.name for path in cli.notebooks().glob("*.ipynb")}
         token = urlsplit(server.url).query
         listed = json.loads(ask(server, f"/api/contents?{token}")[1])["content"]

@@ -12,6 +12,7 @@ import gptraj_nb as gt
 
 ROOT = Path(__file__).parents[2]
 CHAPTERS = sorted((ROOT / "notebooks").glob("[0-9][0-9]_*.ipynb"))
+MANUAL = {f"../docs/{page.name}" for page in (ROOT / "docs").glob("*.md")}
 PAPERS = (ROOT / "docs" / "papers.md").read_text(encoding="utf-8")
 
 
@@ -33,10 +34,10 @@ def test_the_tour_links_to_all_ten_chapters():
     assert all(f"]({path.name})" in prose(CHAPTERS[0]) for path in CHAPTERS[1:])
 
 
-def test_links_stay_among_the_chapters(path):
+def test_links_stay_among_the_chapters_and_the_manual(path):
     targets = re.findall(r"\]\((\S+?\.\w+)\)", prose(path))
     assert targets
-    assert set(targets) <= {chapter.name for chapter in CHAPTERS}
+    assert set(targets) <= {chapter.name for chapter in CHAPTERS} | MANUAL
 
 
 def test_it_opens_with_a_question_and_closes_with_exercises(path):
