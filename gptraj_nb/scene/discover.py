@@ -21,7 +21,7 @@ NEIGHBOURS = 7
 REFINEMENTS = 3
 
 
-def discover(tracks: list[Track], routes: int | None, align: str) -> Array:
+def discover(tracks: list[Track], routes: int | None = None, align: str = "distance") -> Array:
     """A cluster number for each track. With routes=None, as many clusters as are distinct."""
     if routes == 1 or len(tracks) == 1:
         return np.zeros(len(tracks), dtype=int)

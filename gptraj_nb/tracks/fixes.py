@@ -1,0 +1,74 @@
+"""Wild fixes: one, or a very short run, that jumps away from its track and comes back."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.ndimage import minimum_filter1d
+
+from gptraj_nb.arrays import Array
+from gptraj_nb.tracks.stack import Stack, runs
+from gptraj_nb.tracks.track import Track
+
+# A fix is out of reach at this many times its track's top speed. White noise stays below it.
+TOO_FAST = 4
+# A longer run is a real excursion.
+LONGEST_RUN = 3
+
+
+def without_wild_fixes(tracks: Sequence[Track]) -> tuple[list[Track], Array]:
+    """The tracks without their wild fixes, and how many each lost. Clean ones are not copied."""
+    if not tracks:
+        return [], np.zeros(0, dtype=int)
+    stack = Stack.of(tracks)
+    bad = wild(stack)
+    counts, clean = stack.total(bad).astype(int), list(tracks)
+    for index in np.flatnonzero(counts):
+        clean[index] = tracks[index].part(~bad[stack.first[index] : stack.last[index] + 1])
+    return clean, counts
+
+
+def wild(stack: Stack) -> Array:
+    """Whether each fix is out of reach of the sound fixes around it, while they reach each other.
+
+    Each track is judged by itself alone.
+    """
+    owner, interval = stack.owner, stack.interval[stack.owner]
+    # Over less than the usual interval, noise and a coarse clock make any speed.
+    speeds = stack.lengths / np.maximum(stack.durations, interval)
+    top = _top_speed(stack, speeds)[owner]
+    jumps = speeds > TOO_FAST / 2 * top
+    if not jumps.any():
+        return jumps
+
+    # Jumps, silences and ends break a track into pieces. All but the very short ones are sound.
+    breaks = jumps | stack.silent
+    breaks[stack.last] = True
+    starts, stops = runs(np.roll(breaks, 1))
+    longest = np.minimum(LONGEST_RUN, (stack.sizes - 1) // 4)[owner]
+    before, after = stack.around(np.repeat(stops - starts, stops - starts) > longest)
+
+    def too_far(rows: Array, others: Array) -> Array:
+        time = np.maximum(np.abs(stack.t[rows] - stack.t[others]), interval)
+        return stack.apart(rows, others) > TOO_FAST * top * time
+
+    rows = np.arange(len(owner))
+    far = too_far(rows, before) | too_far(rows, after)
+    # The fixes of one piece stand or fall together.
+    far = np.repeat(np.logical_or.reduceat(far, starts), stops - starts) & ~too_far(before, after)
+    # An excursion that is made in several jumps is travelled, so each further jump counts too.
+    begins = far != np.roll(far, 1)
+    begins[stack.first] = True
+    starts, stops = runs(begins)
+    count = stops - starts + np.add.reduceat(jumps & ~np.roll(begins, -1), starts)
+    return far & np.repeat(count <= LONGEST_RUN, stops - starts)
+
+
+def _top_speed(stack: Stack, speeds: Array) -> Array:
+    """The upper quartile of each track's speeds, or the most that it keeps up if that is more."""
+    steps = stack.ahead > np.arange(len(speeds))
+    # The two steps of one wild fix lie above the quartile, however short the track.
+    share = np.clip((stack.sizes - 3.5) / np.maximum(stack.sizes - 2, 1), 0, 0.75)
+    sustained = minimum_filter1d(speeds, 2 * LONGEST_RUN + 1, mode="constant")
+    return np.maximum(
+        stack.quantile(speeds, share, steps), np.maximum.reduceat(sustained, stack.first)
+    )
