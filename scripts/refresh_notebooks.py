@@ -3,7 +3,7 @@
     python scripts/refresh_notebooks.py          every chapter
     python scripts/refresh_notebooks.py 02 7     some of them, by number or by path
 
-The cell tagged readme-picture also becomes docs/images/tour.png.
+The cell tagged readme-picture also becomes docs/images/harbour.png.
 Needs the dev extra and a Chromium (on PATH, or named by BROWSER_PATH).
 """
 
@@ -14,6 +14,7 @@ import os
 import sys
 import time
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import kaleido
@@ -22,19 +23,18 @@ from nbclient import NotebookClient
 from PIL import Image
 
 NOTEBOOKS = Path(__file__).resolve().parents[1] / "notebooks"
-README_PICTURE = NOTEBOOKS.parent / "docs" / "images" / "tour.png"
+README_PICTURE = NOTEBOOKS.parent / "docs" / "images" / "harbour.png"
 PLOTLY = "application/vnd.plotly.v1+json"
 WIDTH, SCALE, COLOURS, CAPTION_HEIGHT = 880, 1.5, 255, 26
 ENVIRONMENT = {"PLOTLY_RENDERER": "plotly_mimetype", "TQDM_DISABLE": "1"}
 # Runs in the kernel first, so that an explorer is displayed as its figure and not as a widget.
 STILL_EXPLORERS = f"""
-get_ipython().display_formatter.mimebundle_formatter.for_type_by_name(
-    "gptraj_nb.lessons.explorer",
-    "Explorer",
-    lambda explorer: {{
-        "text/plain": repr(explorer),
-        "{PLOTLY}": __import__("json").loads(explorer.drawing().to_json()),
-    }},
+def _still(explorer):
+    figure = __import__("json").loads(explorer.drawing().to_json())
+    display({{"text/plain": repr(explorer), "{PLOTLY}": figure}}, raw=True)
+
+get_ipython().display_formatter.ipython_display_formatter.for_type_by_name(
+    "gptraj_nb.lessons.explorer", "Explorer", _still
 )
 """
 
@@ -53,7 +53,8 @@ def run(path: Path) -> nbformat.NotebookNode:
     client = NotebookClient(
         notebook, store_widget_state=False, record_timing=False, coalesce_streams=True
     )
-    client.execute(cwd=path.parent, env=os.environ | ENVIRONMENT)
+    with TemporaryDirectory() as folder:  # for the files that a chapter saves
+        client.execute(cwd=folder, env=os.environ | ENVIRONMENT)
     del notebook.cells[0]
     notebook.metadata = {
         "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
