@@ -20,6 +20,9 @@ TICKS, LABEL, HEADING, BANNER = 32, 25, 25, 35
 # The height that gaps are reckoned from in a figure that fills its Plot.
 TYPICAL_HEIGHT = 560
 LONGEST_LABEL = 40
+# A longer legend stands beside the panels.
+MOST_IN_A_ROW = 8
+BESIDE = {"orientation": "v", "x": 1.02, "xanchor": "left", "y": 1, "tracegroupgap": 0}
 
 
 def traces(figure: "Figure", *layers: str) -> list[Trace]:
@@ -48,15 +51,16 @@ def layout(figure: "Figure", views: Mapping[int, Array] | None = None) -> Settin
     rows = max(-(-len(figure.cells) // len(figure.widths)), 1)
     between = TICKS + LABEL + HEADING
     inner = rows * (figure.height + between) - between if figure.height else TYPICAL_HEIGHT
-    named = any(trace.get("showlegend") for panel in panels for trace in panel.traces)
-    legend = figure.legend and named
+    named = {trace["name"] for panel in panels for trace in panel.layers if trace.get("showlegend")}
+    legend = figure.legend and bool(named)
+    beside = len(named) > MOST_IN_A_ROW
     above = 12 + HEADING * any(panel.title for panel in panels) + BANNER * bool(figure.title)
-    below = TICKS + LABEL + BANNER * legend
+    below = TICKS + LABEL + BANNER * (legend and not beside)
     result: Settings = {
         "template": TEMPLATE,
         "title": {"text": as_text(figure.title), "x": 0.5, "y": 1, "pad": {"t": 14}},
         "showlegend": legend,
-        "legend": {"y": -(TICKS + LABEL) / inner},
+        "legend": BESIDE if beside else {"y": -(TICKS + LABEL) / inner},
         "margin": {"t": above, "b": below},
         "annotations": [],
         "shapes": [],
@@ -132,7 +136,7 @@ def _cut(span: list[float], sizes: Any, gaps: list[float]) -> list[list[float]]:
 def _axis(panel: "Panel", name: str) -> Settings:
     axis: Settings = {"title": {"text": _label(getattr(panel, name))}}
     limits = getattr(panel, f"{name}_range")
-    if limits is None and (panel.behind or panel.painted):
+    if limits is None and (panel.behind or panel.painted):  # which plotly does not see
         limits = panel.limits["xy".index(name)]
     if name in panel.log:
         values = np.concatenate([trace[name] for trace in panel.traces])

@@ -1,80 +1,112 @@
-"""Ready-made figures of tracks, route models and scenes."""
+"""Ready-made figures of tracks, route models, completions and scenes."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
-import plotly.graph_objects as go
+from gptraj_nb.arrays import as_count, as_share
+from gptraj_nb.plots.drawing import Plane, Routes, limits
+from gptraj_nb.plots.figure import Panel, panels
+from gptraj_nb.plots.ground import Camera, Ground, Map, Tiles
+from gptraj_nb.tracks.collection import Tracks, default_names
 
-from gptraj_nb.model.route import RouteModel
-from gptraj_nb.plots import traces
-from gptraj_nb.plots.style import as_text, colour, figure
-from gptraj_nb.tracks.collection import default_names
-from gptraj_nb.tracks.track import Track
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
 
-Routes = RouteModel | Mapping[Hashable, RouteModel] | None
+MOST_COORDINATES = 6
 
 
 def paths(
-    routes: Routes = None,
-    tracks: Iterable[Track] = (),
+    routes: Any = None,
+    tracks: Iterable[Any] = (),
     level: float = 0.95,
-    axes: tuple[int, int] = (0, 1),
-) -> go.Figure:
-    """Routes and tracks in the plane of two coordinates. 1-D ones are drawn against progress."""
+    axes: Sequence[int] = (0, 1),
+    tiles: bool | Tiles = False,
+    image: Any = None,
+    y_down: bool = False,
+) -> "go.Figure":
+    """Routes and tracks in the plane of two coordinates, or the space of three.
+
+    `routes` is a model, a completion, a forecast, a scene or a mapping of the first three. 1-D ones
+    are drawn against progress, and geographic ones on a map, over a street map with `tiles`. An
+    `image` (a file, its bytes or an array) lies behind tracks in its pixels, and turns y down.
+    """
     models, shown, names = _contents(routes, tracks)
     if len(names) == 1:
         return coordinates(models, shown, level, names)
-    data = [traces.polylines(traces.track_paths(shown, axes), name="tracks")] if shown else []
-    for index, (label, model) in enumerate(models.items()):
-        data += _grouped(traces.route_path(model, colour(index), label, level, axes), index)
-    layout = _layout(models, level) | {"height": 520}
-    return figure(data, names[axes[0]], names[axes[1]], equal=True, **layout)
+    picked = [as_count(d, "Each of axes", 0, len(names) - 1) for d in axes]
+    if len(picked) not in (2, 3):
+        raise ValueError(f"axes must be two or three coordinates, not {axes!r}.")
+    plane = Plane(picked[0], picked[1], z=picked[2] if picked[2:] else None)
+    ground, ranges = _ground(plane, models, shown, tiles, image, y_down), limits(models, shown)
+    if isinstance(ground, Camera) and ground.size:
+        ranges[:2] = [(0, side) for side in ground.size]
+    spans = ranges if plane.z is None else None
+    panel = _panel(plane, models, shown, level, names, limits=spans, ground=ground)
+    title = _title(models, level) if plane.z is None else ""
+    return panels(panel, height=560 if ground else 460, title=title).to_plotly()
 
 
 def coordinates(
-    routes: Routes = None,
-    tracks: Iterable[Track] = (),
+    routes: Any = None,
+    tracks: Iterable[Any] = (),
     level: float = 0.95,
     names: Sequence[str] | None = None,
-) -> go.Figure:
+) -> "go.Figure":
     """Each coordinate against progress, one panel for each of the first six."""
     models, shown, found = _contents(routes, tracks)
-    names = (names or found)[:6]
+    names = (names or found)[:MOST_COORDINATES]
     align = next((model.align for model in models.values()), "time")
-    result = figure(**_layout(models, level), height=150 + 170 * len(names))
-    result.set_subplots(len(names), 1, shared_xaxes=True, vertical_spacing=0.1 / len(names))
-    for dimension, name in enumerate(names):
-        signals = traces.track_signals(shown, dimension, align)
-        data = [traces.polylines(signals, name="tracks")] if shown else []
-        for index, (label, model) in enumerate(models.items()):
-            data += _grouped(
-                traces.route_signal(model, dimension, colour(index), label, level), index
-            )
-        hidden = {"showlegend": False} if dimension else {}
-        result.add_traces([trace | hidden for trace in data], dimension + 1, 1)
-        result.update_yaxes(title_text=as_text(name), row=dimension + 1)
-    return result.update_xaxes(title_text=f"progress by {align}", row=len(names))
+    stack = [_panel(Plane(None, d, align), models, shown, level, names) for d in range(len(names))]
+    stack[:-1] = [replace(panel, x="") for panel in stack[:-1]]
+    return panels(stack, height=60 + 180 * len(names), title=_title(models, level)).to_plotly()
 
 
-def _contents(
-    routes: Routes, tracks: Iterable[Track]
-) -> tuple[Mapping[Hashable, RouteModel], list[Track], Sequence[str]]:
-    """The routes by label, the tracks in their frame, and the coordinates' names."""
-    models: Mapping[Hashable, RouteModel]
-    models = {"mean": routes} if isinstance(routes, RouteModel) else routes or {}
-    shown = list(tracks)
-    first = next(iter(models.values()), shown[0] if shown else None)
-    if first is None:
+def _contents(routes: Any, tracks: Iterable[Any]) -> tuple[Routes, Tracks, Sequence[str]]:
+    """The routes by label, the tracks, both in one frame, and the coordinates' names."""
+    if routes is None or isinstance(routes, Mapping):
+        models = routes or {}
+    else:
+        models = {getattr(routes, "route", "mean"): routes}
+    if not all(hasattr(model, "band") for model in models.values()):
+        raise ValueError("routes must be a model, a forecast or a scene. Give tracks as tracks=.")
+    shown = Tracks(tracks)
+    everything = [*models.values(), *shown]
+    if not everything:
         raise ValueError("There is nothing to draw. Give a model, a scene or tracks.")
+    first = everything[0]
+    if any(thing.dimensions != first.dimensions for thing in everything):
+        raise ValueError("The routes and tracks differ in their number of dimensions.")
+    models = {
+        label: model if model.frame == first.frame else first.comparable(model)
+        for label, model in models.items()
+    }
     names = getattr(routes, "names", None) or getattr(tracks, "names", None)
     names = names or default_names(first.dimensions, first.frame)
-    return models, [track.in_frame(first.frame) for track in shown], names
+    return models, Tracks(track.in_frame(first.frame) for track in shown), names
 
 
-def _grouped(data: list[traces.Trace], index: int) -> list[traces.Trace]:
-    return [trace | {"legendgroup": str(index)} for trace in data]
+def _ground(
+    plane: Plane, models: Routes, shown: Tracks, tiles: bool | Tiles, image: Any, y_down: bool
+) -> Ground | None:
+    frame, flat = next(iter(models.values()), shown).frame, plane.axes == [0, 1]
+    camera = y_down or image is not None
+    if tiles and not (frame and flat):
+        raise ValueError("Street tiles need longitude and latitude, drawn on axes=(0, 1).")
+    if camera and (frame or not flat):
+        raise ValueError("image and y_down are for tracks in pixels, drawn on axes=(0, 1).")
+    if frame:
+        return Map(frame, tiles if isinstance(tiles, Tiles) else Tiles() if tiles else None)
+    return Camera(image) if camera else None
 
 
-def _layout(models: Mapping[Hashable, RouteModel], level: float) -> dict:
-    title = f"Shaded: where {100 * level:g}% of a new track's points fall" if models else ""
-    beside = {"orientation": "v", "x": 1.02, "y": 1, "yanchor": "top", "tracegroupgap": 0}
-    return {"title": {"text": title, "font": {"size": 13}, "x": 0.5}, "legend": beside}
+def _panel(
+    plane: Plane, models: Routes, shown: Tracks, level: float, names: Sequence[str], **settings: Any
+) -> Panel:
+    painted, data = plane.routes(models, as_share(level, "level"))
+    behind = plane.traffic(shown, name="tracks")
+    return plane.panel(data, names, behind=behind, painted=painted, **settings)
+
+
+def _title(models: Routes, level: float) -> str:
+    return f"Shaded: where {100 * level:g}% of a new track's points fall" if models else ""

@@ -1,9 +1,6 @@
 """One palette and one layout for every figure."""
 
 from html import escape
-from typing import Any
-
-import plotly.graph_objects as go
 
 # Okabe and Ito's colour-blind-safe colours without their yellow, then three of Paul Tol's.
 PALETTE = (
@@ -58,14 +55,3 @@ def faded(hex_colour: str, opacity: float) -> str:
 def as_text(value: object) -> str:
     """A user's label, safe from being read by plotly as markup, a hover field or TeX."""
     return escape(str(value), quote=False).replace("%{", "%&#123;").replace("$", "&#36;")
-
-
-def figure(
-    traces: Any = (), x: str = "", y: str = "", equal: bool = False, **layout: Any
-) -> go.Figure:
-    """A figure in the project's style. `equal` gives both axes the same scale, as paths need."""
-    yaxis: dict[str, Any] = {"title": {"text": as_text(y)}}
-    if equal:
-        yaxis |= {"scaleanchor": "x", "scaleratio": 1}
-    settings = {"template": TEMPLATE, "xaxis": {"title": {"text": as_text(x)}}, "yaxis": yaxis}
-    return go.Figure(list(traces), settings).update_layout(**layout)

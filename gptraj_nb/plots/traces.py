@@ -5,20 +5,21 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+import shapely
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
 from gptraj_nb.arrays import Array
 from gptraj_nb.curves.combine import Curve
-from gptraj_nb.model.route import Completion, RouteModel
-from gptraj_nb.plots.envelope import envelope
+from gptraj_nb.model.outline import outline
 from gptraj_nb.plots.style import BAND_OPACITY, BLUE, GREY, INK, as_text, faded
-from gptraj_nb.tracks.place import aligned
+from gptraj_nb.tracks.place import place
 from gptraj_nb.tracks.track import Track
 
 Trace = dict[str, Any]
 # Past this many points a background of tracks makes every repaint slow.
 MOST_POINTS = 12_000
+FEWEST_POINTS = 6  # that still show the shape of a path
 
 
 def _trace(x: ArrayLike, y: ArrayLike, name: object, **settings: Any) -> Trace:
@@ -53,8 +54,10 @@ def dots(
 
 def pickable(trace: Trace, pick: str | int, tip: object = None) -> Trace:
     """A click near the trace reports `pick`. The pointer shows `tip` there."""
-    meta = {"pick": pick, "tip": None if tip is None else str(tip)}
-    return trace | {"meta": meta} | ({} if tip is None else {"hoverinfo": "skip"})
+    if tip is None:
+        return trace | {"meta": {"pick": pick}}
+    named = {"name": as_text(tip), "hoverinfo": "name"}
+    return trace | named | {"meta": {"pick": pick, "tip": str(tip)}}
 
 
 def handles(x: ArrayLike, y: ArrayLike, colour: str = INK, pick: str | int = "handles") -> Trace:
@@ -74,6 +77,23 @@ def area(x: ArrayLike, y: ArrayLike, colour: str = BLUE, name: object = None) ->
     """A closed outline, filled in the one band style. `colour` is a hex code."""
     fill = {"fill": "toself", "fillcolor": faded(colour, BAND_OPACITY), "line": {"width": 0}}
     return _trace(x, y, name, mode="lines", hoverinfo="skip", **fill)
+
+
+def filled(shape: Any, colour: str = BLUE) -> Trace:
+    """A shapely area. Its holes wind against their shells, and so stay empty."""
+    rings = shapely.get_rings(shapely.get_parts(shape))
+    points, ring = shapely.get_coordinates(rings, return_index=True)
+    x, y = np.insert(points, np.flatnonzero(np.diff(ring)) + 1, np.nan, axis=0).T
+    return area(x, y, colour)
+
+
+def arrows(paths: Sequence[Array], colours: Sequence[str], sizes: ArrayLike = 13) -> Trace:
+    """An arrowhead at the end of each (n, 2) path."""
+    x, y = np.vstack([path[-2:] for path in paths]).T
+    marker = {"symbol": "arrow", "angleref": "previous", "opacity": 1, "line": {"width": 0}}
+    marker["color"] = np.repeat(colours, 2).tolist()
+    marker["size"] = np.outer(np.broadcast_to(sizes, len(paths)), [0, 1]).ravel().tolist()
+    return dots(x, y) | {"marker": marker}
 
 
 def band(x: Array, lower: Array, upper: Array, colour: str = BLUE, name: object = None) -> Trace:
@@ -100,17 +120,15 @@ def polylines(
 
 
 def thinned(paths: Sequence[Array], most: int = MOST_POINTS) -> list[Array]:
-    """At most about `most` points: fewer on each path, and then fewer paths."""
-    paths = paths[:: -(-len(paths) * 6 // most) or 1]
-    each = max(most // max(len(paths), 1), 2)
-    return [
-        path if len(path) <= each else path[np.linspace(0, len(path) - 1, each).astype(int)]
-        for path in paths
-    ]
+    """At most about `most` points: fewer on each path, its ends kept, and then fewer paths."""
+    if sum(map(len, paths)) <= most:
+        return list(paths)
+    paths = _some(paths, most)
+    return [path[evenly(len(path), max(most // len(paths), 2))] for path in paths]
 
 
 def track_paths(
-    tracks: Sequence[Track], axes: tuple[int, int] = (0, 1), most: int = MOST_POINTS
+    tracks: Sequence[Track], axes: Sequence[int] = (0, 1), most: int = MOST_POINTS
 ) -> list[Array]:
     return thinned([track.points[:, list(axes)] for track in tracks], most)
 
@@ -119,29 +137,30 @@ def track_signals(
     tracks: Sequence[Track], dimension: int, align: str = "time", most: int = MOST_POINTS
 ) -> list[Array]:
     """One coordinate of each track against its progress."""
-    pairs = (aligned(track, align)[:2] for track in tracks[:: 1 + len(tracks) * 6 // most])
-    return thinned([np.column_stack([u, points[:, dimension]]) for u, points in pairs], most)
+    if not len(tracks):
+        return []
+    placed = place(_some(tracks, most), align)
+    rows = np.column_stack([placed.u, placed.points[:, dimension]])
+    return thinned(np.split(rows, placed.starts[1:]), most)
 
 
 def route_path(
-    model: RouteModel,
+    model: Any,
     colour: str = BLUE,
     name: object = None,
     level: float = 0.95,
     axes: tuple[int, int] = (0, 1),
     u: Array | None = None,
 ) -> list[Trace]:
-    """A route in the plane: the band for new points, the mean, and an arrowhead at its end."""
+    """A route or a completion in the plane: its band for new points, its mean, an arrowhead."""
     u = progress_grid(model) if u is None else u
-    x, y = model.mean(u)[:, list(axes)].T
-    arrow = dots(x[-2:], y[-2:], colour)
-    arrow["marker"] |= {"symbol": "arrow", "angleref": "previous", "size": [0, 13]}
-    outline = envelope(model, u, level, axes).T
-    return [area(outline[0], outline[1], colour), line(x, y, colour, name), arrow]
+    mean = model.mean(u)[:, list(axes)]
+    shape = outline(model, u, model.band(u, level), axes)
+    return [filled(shape, colour), line(*mean.T, colour, name), arrows([mean], [colour])]
 
 
 def route_signal(
-    model: RouteModel, dimension: int, colour: str = BLUE, name: object = None, level: float = 0.95
+    model: Any, dimension: int, colour: str = BLUE, name: object = None, level: float = 0.95
 ) -> list[Trace]:
     """One coordinate of a route against progress: the band for new points, and the mean."""
     u = progress_grid(model)
@@ -149,13 +168,24 @@ def route_signal(
     return [band(u, lower, upper, colour), line(u, mean, colour, name)]
 
 
+def progress_grid(model: Any) -> Array:
+    """Enough points to draw a route's mean smoothly, or what lies ahead of a partial track."""
+    if hasattr(model, "ahead"):
+        return model.ahead()
+    return np.linspace(0, 1, max(48, 2 * getattr(model, "support", 50)))
+
+
+def evenly(count: int, most: int) -> Array:
+    """At most `most` of `count` rows, the first and the last among them."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
+
+
 @lru_cache(maxsize=64)
-def _mean_and_band(model: RouteModel, level: float) -> Array:
+def _mean_and_band(model: Any, level: float) -> Array:
     """Shape (3, n, D). Kept, because each coordinate's panel asks for it."""
     u = progress_grid(model)
     return np.array([model.mean(u), *model.band(u, level)])
 
 
-def progress_grid(model: RouteModel) -> Array:
-    """Enough points to draw the model's mean smoothly."""
-    return np.linspace(0, 1, 101 if isinstance(model, Completion) else max(48, 2 * model.support))
+def _some(paths: Sequence[Any], most: int) -> Sequence[Any]:
+    return paths[:: 1 + len(paths) * FEWEST_POINTS // most]

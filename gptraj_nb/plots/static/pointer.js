@@ -24,7 +24,7 @@ function nearest(traces, { id, across, up }, [px, py]) {
       const distance = Math.hypot(bx + back * dx, by + back * dy);
       const rank = distance + (joined ? NEAR_PIXELS : 0);
       if (distance <= NEAR_PIXELS && rank <= least) {
-        [best, least] = [{ ...trace.meta, index: i - Math.round(back) }, rank];
+        [best, least] = [{ ...trace.meta, trace, index: i - Math.round(back) }, rank];
       }
       [ax, ay] = [bx, by];
     }
@@ -112,9 +112,10 @@ function listen(el, graph, shown, report) {
 
   el.onpointermove = el.onpointerleave = (event) => {
     const { hit } = gesture ? {} : under(event);
+    const painted = hit && !graph.data.includes(hit.trace); // Plotly labels its own traces.
     const [x, y] = pixel(event);
     el.dataset.cursor = hit?.handle ? "drag" : hit ? "pick" : "";
-    tip.textContent = hit?.tip ?? "";
+    tip.textContent = (painted && hit.tip) || "";
     Object.assign(tip.style, { left: `${x}px`, top: `${y}px` });
   };
 }
