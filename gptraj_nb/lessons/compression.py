@@ -10,8 +10,7 @@ from gptraj_nb.curves.combine import Curve
 from gptraj_nb.curves.gp import GP
 from gptraj_nb.curves.sigpr import sigpr
 from gptraj_nb.lessons.explorer import Explorer, menu, slider
-from gptraj_nb.lessons.layout import PROGRESS, U, padded
-from gptraj_nb.lessons.pooling import POSITION
+from gptraj_nb.lessons.layout import POSITION, PROGRESS, U, padded
 from gptraj_nb.lessons.report import rms
 from gptraj_nb.plots import traces
 from gptraj_nb.plots.figure import Figure, Panel, panels

@@ -1,37 +1,20 @@
 """Chapter 7: Section VII's experiment. Each class is learned online and compared with its batch."""
 
-import time
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from gptraj_nb.arrays import Array
+from gptraj_nb.experiments.online import COLOURS, DEVIATION, MEAN, U, mean_and_deviation, steps
 from gptraj_nb.lessons.report import rms
-from gptraj_nb.model.baselines import RecursiveModel
 from gptraj_nb.model.learn import learn
-from gptraj_nb.model.route import RouteModel
 from gptraj_nb.progress import progress
 from gptraj_nb.tracks.collection import Tracks
-from gptraj_nb.tracks.track import Track
+
+__all__ = ["DEVIATION", "MEAN", "U"]
 
 SUPPORT = 10
-U = np.linspace(0, 1, 73)  # Eight steps from each support point to the next.
-MEAN, DEVIATION = 0, 1
-Model = RouteModel | RecursiveModel
-
-
-def _start_recursion(track: Track, midpoints: bool) -> Model:
-    return RecursiveModel(SUPPORT, midpoints=midpoints).add(track)
-
-
-# Each method's model of a first track.
-METHODS: dict[str, Callable[[Track], Model]] = {
-    "recursion, as printed": partial(_start_recursion, midpoints=False),
-    "recursion, with midpoints": partial(_start_recursion, midpoints=True),
-    "exact moments": lambda track: learn([track], SUPPORT),
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +24,7 @@ class Run:
     labels: list[Hashable]
     truth: Array  # (class, mean or sd, u, coordinate): all its tracks combined, not compressed
     online: Array  # (class, tracks added, mean or sd, u, coordinate)
-    seconds: Array  # (class, tracks added): to fit, add and compress the track
+    seconds: Array  # (class, tracks added): to fit the track, add it, compress and predict
 
     @property
     def errors(self) -> Array:
@@ -71,30 +54,17 @@ def run(tracks: Tracks) -> dict[str, Run]:
     classes = [tracks.labelled(label) for label in labels]
     if len({len(members) for members in classes}) > 1:
         raise ValueError("The experiment needs equally many tracks in every class.")
-    truth = np.array([_mean_and_deviation(*learn(members).exact(U)) for members in classes])
-    runs = {}
-    with progress("Learning online", len(METHODS) * len(tracks)) as advance:
-        for name, start in METHODS.items():
-            records = []
-            for members in classes:
-                records.append(_record(start, members))
-                advance(len(members))
-            online, seconds = map(np.array, zip(*records, strict=True))
-            runs[name] = Run(labels, truth, online, seconds)
-    return runs
-
-
-def _record(start: Callable[[Track], Model], tracks: Sequence[Track]) -> tuple[Array, Array]:
-    model: Model | None = None
-    predictions, seconds = [], []
-    for track in tracks:
-        started = time.perf_counter()
-        model = start(track) if model is None else model.add(track)
-        _ = model.curves  # A RouteModel compresses only when asked.
-        seconds.append(time.perf_counter() - started)
-        predictions.append(_mean_and_deviation(*model.predict(U)))
-    return np.array(predictions), np.array(seconds)
-
-
-def _mean_and_deviation(mean: Array, variance: Array) -> Array:
-    return np.array([mean, np.sqrt(variance)])
+    truth = np.array([mean_and_deviation(*learn(members).exact(U)) for members in classes])
+    records: dict[str, list] = {name: [] for name in COLOURS}
+    with progress("Learning online", len(tracks)) as advance:
+        for members in classes:
+            taken = list(steps(members, SUPPORT))
+            for name, record in records.items():
+                record.append(
+                    ([s.predicted[name] for s in taken], [s.seconds[name] for s in taken])
+                )
+            advance(len(members))
+    return {
+        name: Run(labels, truth, *map(np.array, zip(*record, strict=True)))
+        for name, record in records.items()
+    }

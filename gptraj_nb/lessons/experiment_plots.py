@@ -5,10 +5,11 @@ from collections.abc import Hashable, Mapping, Sequence
 import numpy as np
 
 from gptraj_nb.arrays import Array
+from gptraj_nb.experiments.online import COLOURS
 from gptraj_nb.lessons.experiment import DEVIATION, MEAN, SUPPORT, Run, U
 from gptraj_nb.lessons.explorer import Explorer, menu, slider
 from gptraj_nb.lessons.layout import PROGRESS, paths, plane, view
-from gptraj_nb.lessons.online import COLOURS, LEARNED
+from gptraj_nb.lessons.online import LEARNED
 from gptraj_nb.lessons.report import rms
 from gptraj_nb.model.route import RouteModel
 from gptraj_nb.plots import traces

@@ -10,13 +10,14 @@ from gptraj_nb.arrays import Array
 from gptraj_nb.model.route import RouteModel
 from gptraj_nb.plots import traces
 from gptraj_nb.plots.figure import Figure, Panel, extent, panels
+from gptraj_nb.plots.ground import Map
 from gptraj_nb.plots.style import GREY
 from gptraj_nb.plots.traces import Trace
 from gptraj_nb.tracks.track import Track
 
 __all__ = ["Figure", "Panel", "panels"]
 
-PROGRESS = "progress u"
+PROGRESS, POSITION = "progress u", "position (m)"
 U = np.linspace(0, 1, 201)
 
 
@@ -41,9 +42,9 @@ def plane(data: Sequence[Trace], names: Sequence[str], title: str = "", **settin
 
 
 def view(tracks: Sequence[Track]) -> dict[str, Any]:
-    """The ranges of a plane that holds the tracks."""
-    x, y = np.vstack([track.points[:, :2] for track in tracks]).T
-    return {"x_range": padded(x), "y_range": padded(y)}
+    """The ranges of a plane that holds the tracks, and its map if they are geographic."""
+    x, y = extent((track.points[:, :2] for track in tracks), 0.1)
+    return {"x_range": x, "y_range": y, "ground": tracks[0].frame and Map(tracks[0].frame)}
 
 
 @dataclass(frozen=True)

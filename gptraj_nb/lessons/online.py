@@ -5,22 +5,20 @@ from itertools import accumulate
 
 import numpy as np
 
+from gptraj_nb.experiments.online import COLOURS, EXACT, U, mean_and_deviation, steps
 from gptraj_nb.lessons.explorer import Explorer, play_button, slider
-from gptraj_nb.lessons.layout import PROGRESS, U, paths, plane, signals, view
-from gptraj_nb.lessons.pooling import POSITION
+from gptraj_nb.lessons.layout import POSITION, PROGRESS, paths, plane, signals, view
 from gptraj_nb.lessons.report import rms
-from gptraj_nb.model.baselines import RecursiveModel
 from gptraj_nb.model.coverage import coverage
 from gptraj_nb.model.learn import learn
 from gptraj_nb.model.route import RouteModel
 from gptraj_nb.plots import traces
 from gptraj_nb.plots.figure import Figure, Panel, panels
-from gptraj_nb.plots.style import BLUE, GREEN, INK, RED
+from gptraj_nb.plots.style import BLUE, INK, RED
 from gptraj_nb.tracks.collection import Tracks
 from gptraj_nb.tracks.track import Track
 
 LEARNED = "tracks learned"
-COLOURS = {"recursion, as printed": RED, "recursion, with midpoints": GREEN, "exact moments": BLUE}
 
 
 def stages(tracks: Sequence[Track], support: int | None = None) -> list[RouteModel]:
@@ -59,23 +57,15 @@ def explore_stream(tracks: Tracks, unseen: Tracks) -> Explorer:
 
 def plot_drift(tracks: Sequence[Track], support: int) -> Figure:
     """Each online method's distance from the uncompressed combination of the same tracks."""
-    exact = stages(tracks, support)
-    methods: dict[str, Sequence[RouteModel | RecursiveModel]] = {"exact moments": exact}
-    for name, midpoints in ("recursion, with midpoints", True), ("recursion, as printed", False):
-        start = RecursiveModel(support, midpoints=midpoints)
-        methods[name] = list(accumulate(tracks, RecursiveModel.add, initial=start))[1:]
-    truth = np.array([model.exact(U) for model in exact])
-    counts, means, deviations = np.arange(1, len(tracks) + 1), [], []
-    for name, models in methods.items():
-        found = np.array([model.predict(U) for model in models])
-        mean_error = rms(found[:, 0] - truth[:, 0], axis=(1, 2))
-        sd_error = rms(np.sqrt(found[:, 1]) - np.sqrt(truth[:, 1]), axis=(1, 2))
-        means.append(traces.line(counts, mean_error, COLOURS[name], name, 2))
-        deviations.append(traces.line(counts, sd_error, COLOURS[name], name, 2))
-    return panels(
-        Panel(means, "The mean", LEARNED, "RMSE (m)", log="y"),
-        Panel(deviations, "The standard deviation", LEARNED, "RMSE (m)", log="y"),
-    )
+    taken = list(steps(tracks, support))
+    truth = np.array([mean_and_deviation(*step.models[EXACT].exact(U)) for step in taken])
+    counts = np.arange(1, len(tracks) + 1)
+    sides: dict[str, list] = {"The mean": [], "The standard deviation": []}
+    for name, hue in COLOURS.items():
+        errors = rms([step.predicted[name] for step in taken] - truth, axis=(2, 3))
+        for side, error in zip(sides.values(), errors.T, strict=True):
+            side.append(traces.line(counts, error, hue, name, 2))
+    return panels(*(Panel(data, key, LEARNED, "RMSE (m)", log="y") for key, data in sides.items()))
 
 
 def plot_signals(models: Mapping[str, RouteModel], tracks: Sequence[Track], name: str) -> Figure:

@@ -1,60 +1,25 @@
 """Chapter 2: one GP through all points, against one GP for each track, combined."""
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import ndtri
 
 from gptraj_nb.arrays import Array
 from gptraj_nb.curves.combine import combine
 from gptraj_nb.curves.fit import fit_gp
 from gptraj_nb.datasets import fan
+from gptraj_nb.experiments.pooled import COLOURS, EQUATION_9, Band, Checked, bands
 from gptraj_nb.lessons.explorer import Explorer, slider, steps
-from gptraj_nb.lessons.layout import PROGRESS, U, plane, signals
-from gptraj_nb.model.baselines import learn_pooled
-from gptraj_nb.model.coverage import coverage
-from gptraj_nb.model.learn import learn
+from gptraj_nb.lessons.layout import POSITION, PROGRESS, U, plane, signals
 from gptraj_nb.model.route import RouteModel
 from gptraj_nb.plots import traces
 from gptraj_nb.plots.figure import Figure, Panel, panels
-from gptraj_nb.plots.style import BLUE, GREEN, INK, ORANGE, RED, faded
+from gptraj_nb.plots.style import BLUE, INK, RED, faded
 from gptraj_nb.tracks.collection import Tracks
-from gptraj_nb.tracks.place import aligned
+from gptraj_nb.tracks.place import place
 from gptraj_nb.tracks.track import Track
 
-Band = Callable[[Array], tuple[Array, Array]]
-COLOURS = {
-    "pooled, function": RED,
-    "pooled, with noise": ORANGE,
-    "combined, Eq. 9": GREEN,
-    "combined, model.band": BLUE,
-}
-POSITION = "position (m)"
-
-
-def bands(tracks: Sequence[Track]) -> dict[str, Band]:
-    """The four 95% bands that the chapter compares."""
-    pooled, model = learn_pooled(tracks), learn(tracks)
-
-    def equation_9(u: Array) -> tuple[Array, Array]:
-        mean, variance = model.predict(u)
-        reach = ndtri(0.975) * np.sqrt(variance)
-        return mean - reach, mean + reach
-
-    made: list[Band] = [partial(pooled.band, noise=False), pooled.band, equation_9, model.band]
-    return dict(zip(COLOURS, made, strict=True))
-
-
-def coverage_by_stretch(band: Band, tracks: Iterable[Track], stretches: int = 3) -> Array:
-    """The share of 1-D tracks' points inside the band, in equal stretches of progress."""
-    pairs = (aligned(track)[:2] for track in tracks)
-    u, points = (np.concatenate(part) for part in zip(*pairs, strict=True))
-    lower, upper = band(u)
-    stretch = np.minimum((u * stretches).astype(int), stretches - 1)
-    return np.bincount(stretch, ((lower <= points) & (points <= upper))[:, 0]) / np.bincount(
-        stretch
-    )
+__all__ = ["bands"]
 
 
 def coverage_rows(named: dict[str, Band], tracks: Sequence[Track]) -> list[dict[str, str]]:
@@ -62,7 +27,8 @@ def coverage_rows(named: dict[str, Band], tracks: Sequence[Track]) -> list[dict[
     heads = "all points", "first third", "middle third", "last third"
     rows = []
     for name, band in named.items():
-        shares = coverage(band, tracks), *coverage_by_stretch(band, tracks)
+        checked = Checked.of(band, tracks)
+        shares = checked.coverage[0], *checked.by_stretch(3)[:, 0]
         rows.append({"band": name} | {h: f"{s:.0%}" for h, s in zip(heads, shares, strict=True)})
     return rows
 
@@ -114,16 +80,17 @@ def explore_pooling() -> Explorer:
         tracks = fan(0, count, spread=(0.1, spread))
         unseen = fan(1, 200, spread=(0.1, spread))
         named = bands(tracks)
-        del named["combined, Eq. 9"]
+        del named[EQUATION_9]
         edges, below = np.linspace(0, 1, 6), list[Panel]()
         for name, band in named.items():
-            shares = 100 * coverage_by_stretch(band, unseen, len(edges) - 1)
+            checked = Checked.of(band, unseen)
+            shares = 100 * checked.by_stretch(len(edges) - 1)[:, 0]
             data = [
                 traces.line([0, 1], [95, 95], INK, "the promised 95%", 1, "dash"),
                 traces.line(np.repeat(edges, 2)[1:-1], np.repeat(shares, 2), COLOURS[name]),
             ]
             label = "" if below else "unseen points inside (%)"
-            title = f"holds {coverage(band, unseen):.0%} in all"
+            title = f"holds {checked.coverage[0]:.0%} in all"
             below.append(Panel(data, title, PROGRESS, label, y_range=(0, 105)))
         return panels(*_band_panels(named, tracks, (-9, 6)), *below, columns=3, height=185)
 
@@ -136,16 +103,13 @@ def explore_pooling() -> Explorer:
 
 def plot_coverage_growth(counts: Sequence[int], unseen: Sequence[Track], repeats: int) -> Figure:
     """Coverage of each third of the route against the number of tracks, averaged over draws."""
-    shares = np.mean(
-        [
-            [
-                [coverage_by_stretch(band, unseen) for band in bands(fan(seed, count)).values()]
-                for count in counts
-            ]
-            for seed in range(10, 10 + repeats)
-        ],
-        axis=0,
-    )
+
+    def thirds(seed: int, count: int) -> list[Array]:
+        named = bands(fan(seed, count))
+        return [Checked.of(band, unseen).by_stretch(3)[:, 0] for band in named.values()]
+
+    seeds = range(10, 10 + repeats)
+    shares = np.mean([[thirds(seed, count) for count in counts] for seed in seeds], axis=0)
     result: list[Panel] = []
     for third, title in enumerate(["First third", "Middle third", "Last third"]):
         data = [traces.line(counts, np.full(len(counts), 95), INK, "95%", 1, "dash")]
@@ -158,7 +122,8 @@ def plot_coverage_growth(counts: Sequence[int], unseen: Sequence[Track], repeats
 
 def plot_turn(model: RouteModel, tracks: Tracks) -> Figure:
     """Fig. 2 and 3: a route in the plane, and its two coordinates."""
-    u, points = (np.concatenate([aligned(track)[k] for track in tracks]) for k in (0, 1))
+    placed = place(tracks)
+    u, points = placed.u, placed.points
     name = "mean and 95% band"
     seen = traces.dots(points[:, 0], points[:, 1], faded(INK, 0.35), "readings", 2.5)
     result = [plane([seen, *traces.route_path(model, BLUE, name)], tracks.names, "The path")]

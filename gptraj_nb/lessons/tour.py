@@ -4,8 +4,7 @@ import numpy as np
 
 from gptraj_nb.curves.fit import fit_gp
 from gptraj_nb.datasets import crossing, fan
-from gptraj_nb.lessons.layout import PROGRESS, U, plane, view
-from gptraj_nb.lessons.pooling import POSITION
+from gptraj_nb.lessons.layout import POSITION, PROGRESS, U, plane, view
 from gptraj_nb.model.learn import learn
 from gptraj_nb.model.route import RouteModel
 from gptraj_nb.plots import traces

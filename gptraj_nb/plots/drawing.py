@@ -192,7 +192,9 @@ def _route(plane: Plane, model: Any, hue: str, name: object, level: float) -> li
 
 
 @lru_cache(maxsize=2048)
-def _light_mean(plane: Plane, model: Any, hue: str, name: object, pick: int, weight: float) -> Trace:
+def _light_mean(
+    plane: Plane, model: Any, hue: str, name: object, pick: int, weight: float
+) -> Trace:
     mean = plane.project(NETWORK_U, model.exact(NETWORK_U)[0])
     line = plane.line(mean, faded(hue, 0.5 + 0.5 * weight), width=1 + 2.2 * weight)
     return traces.pickable(line, pick, name)

@@ -5,6 +5,7 @@ import pytest
 from scipy.optimize import minimize_scalar
 
 import gptraj_nb as gt
+from gptraj_nb.experiments.pooled import Checked
 from gptraj_nb.lessons import (
     changes,
     check,
@@ -12,7 +13,6 @@ from gptraj_nb.lessons import (
     experiment,
     likelihood,
     peers,
-    pooling,
     regression,
     rms,
     table,
@@ -47,7 +47,7 @@ def test_coverage_is_counted_in_each_stretch():
         return np.full((len(u), 1), -1), np.ones((len(u), 1))
 
     track = gt.Track([0, 0, 0, 5, 5, 5])
-    np.testing.assert_array_equal(pooling.coverage_by_stretch(band, [track]), [1, 0.5, 0])
+    np.testing.assert_array_equal(Checked.of(band, [track]).by_stretch(3)[:, 0], [1, 0.5, 0])
 
 
 def test_a_mixed_sample_draws_real_frames_from_every_trial():

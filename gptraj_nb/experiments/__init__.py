@@ -1,0 +1,1 @@
+"""What both a chapter and a view of the dashboard compute."""
