@@ -1,123 +1,89 @@
-"""Finding routes among unlabelled tracks."""
+"""Finding routes among unlabelled trips: corridors first, then the lanes in each."""
+
+from collections.abc import Sequence
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.linalg import eigh
-from scipy.spatial.distance import squareform
 
-from gptraj_nb.arrays import Array
-from gptraj_nb.model.summarise import chunks
+from gptraj_nb.arrays import Array, as_count
 from gptraj_nb.progress import progress
-from gptraj_nb.scene.distances import squared_distances
-from gptraj_nb.scene.merging import merged
-from gptraj_nb.scene.scoring import Scorer, Shape
-from gptraj_nb.scene.slices import sliced
+from gptraj_nb.scene.corridors import corridors, members, rms
+from gptraj_nb.scene.lanes import best_split
+from gptraj_nb.tracks.place import place
 from gptraj_nb.tracks.track import Track
 
-# Distances are quadratic in cost, so they cover a sample; the other tracks are classified.
-SAMPLE = 2_000
-TRACKS_PER_GROUP = 12
-NEIGHBOURS = 7
-REFINEMENTS = 3
+# Two trips can agree by chance, or be the same mistake twice.
+FEWEST_TRIPS = 3
+CHUNK = 500
 
 
-def discover(tracks: list[Track], routes: int | None = None, align: str = "distance") -> Array:
-    """A cluster number for each track. With routes=None, as many clusters as are distinct."""
-    if routes == 1 or len(tracks) == 1:
-        return np.zeros(len(tracks), dtype=int)
+def discover(trips: Sequence[Track], routes: int | None = None, align=None) -> Array:
+    """A route number for each trip, 0 for the busiest, or -1 for a one-off.
+
+    routes: exactly how many to find; None finds as many as are distinct.
+    """
+    if routes is not None:
+        as_count(routes, "routes", 1, len(trips))
+    paths = _paths(trips)
+    # Sorted, so that the order in which the trips came cannot break a tie.
+    order = np.lexsort(paths.reshape(len(paths), -1).T)
+    paths, one_unit = paths[order], trips[0].frame is not None
+    groups = [lane for rows in corridors(paths) for lane in _lanes(paths, rows, one_unit)]
+    fewest = min(FEWEST_TRIPS, max(map(len, groups)))
+    kept = [rows for rows in groups if len(rows) >= fewest]
+    if routes is not None:
+        kept = kept if sum(map(len, kept)) >= routes else groups
+        kept = _fewer(paths, _more(paths, kept, routes, one_unit), routes)
+    numbers = np.full(len(trips), -1)
+    for number, rows in enumerate(sorted(kept, key=len, reverse=True)):
+        numbers[order[rows]] = number
+    return numbers
+
+
+def _paths(trips: Sequence[Track]) -> Array:
+    """Each trip at even steps of distance: (trips, S, D). In one dimension its shape is in time."""
+    dimensions = trips[0].dimensions
+    u = np.linspace(0, 1, 17 if dimensions <= 8 else 9)
     pieces = []
-    with progress("Finding routes", len(tracks)) as advance:
-        for chunk in chunks(tracks):
-            pieces.append(sliced(chunk, align).positions)
+    with progress("Finding routes", len(trips)) as advance:
+        for start in range(0, len(trips), CHUNK):
+            chunk = trips[start : start + CHUNK]
+            pieces.append(place(chunk, "distance" if dimensions > 1 else "time").at(u))
             advance(len(chunk))
-    positions = np.concatenate(pieces)
-    rows = _sample(positions, max(SAMPLE, 4 * (routes or 0)))
-    sample = positions[rows]
-    clusters = _clustered(sample, routes)
-    everyone = np.empty(len(tracks), dtype=int)
-    if len(sample) < len(tracks):
-        scorer = _scorer(sample, clusters)
-        everyone = np.concatenate(
-            [scorer.log_likelihoods(piece).argmax(axis=1) for piece in pieces]
-        )
-    everyone[rows] = clusters
-    return everyone
+    return np.concatenate(pieces)
 
 
-def _sample(positions: Array, most: int) -> Array:
-    """Rows picked by their position, so that the order of the tracks does not matter."""
-    order = np.lexsort(positions[:, [0, -1]].reshape(len(positions), -1).T)
-    return order[np.random.default_rng(0).permutation(len(order))[:most]]
+def _lanes(paths: Array, rows: Array, one_unit: bool) -> list[Array]:
+    lanes, waiting = [], [rows]
+    while waiting:
+        rows = waiting.pop()
+        if len(rows) >= FEWEST_TRIPS and (split := best_split(paths[rows], one_unit)).strength >= 1:
+            waiting += [rows[part] for part in members(split.parts.astype(int))]
+        else:
+            lanes.append(rows)
+    return lanes
 
 
-def _clustered(sample: Array, routes: int | None) -> Array:
-    squares = squared_distances(sample)
-    tree = linkage(np.sqrt(squareform(squares[0], checks=False)), "ward")
-    groups = max(len(sample) // TRACKS_PER_GROUP, min(len(sample) // 2, 20), 2 * (routes or 1))
-    # Tracks more than half their own size apart are not on one route.
-    reaches = sample.shape[1] * (np.ptp(sample, axis=1) ** 2).sum(axis=1) / 4
-    by_gaps = merged(squares, reaches, _cut(tree, groups), routes)
-    # Groups that straddle two lanes can bridge them, so every cluster must survive a halving.
-    halves = _refined(sample, _halved(sample, by_gaps))
-    by_gaps = _refined(sample, merged(squares, reaches, halves, routes))
-    if routes is None:
-        return by_gaps
-    # Gaps find rare routes, but miss lanes that touch. Keep whichever cuts fewest ties.
-    affinity = _affinity(squares[0], routes)
-    rivals = [
-        by_gaps,
-        _refined(sample, _cut(tree, routes)),
-        _refined(sample, _spectral(affinity, routes)),
-    ]
-    return min(rivals, key=lambda clusters: (-clusters.max(), _normalised_cut(affinity, clusters)))
+def _more(paths: Array, groups: list[Array], routes: int, one_unit: bool) -> list[Array]:
+    """Make the clearest splits, distinct or not, until there are enough groups."""
+    splits: list = []
+    while len(groups) < routes:
+        splits += [
+            best_split(paths[rows], one_unit) if len(rows) > 1 else (-1.0, None)
+            for rows in groups[len(splits) :]
+        ]
+        best = max(range(len(groups)), key=lambda k: (splits[k][0], len(groups[k])))
+        rows, parts = groups.pop(best), splits.pop(best)[1]
+        groups += [rows[part] for part in members(parts.astype(int))]
+    return groups
 
 
-def _cut(tree: Array, count: int) -> Array:
-    return fcluster(tree, count, "maxclust") - 1
-
-
-def _halved(sample: Array, clusters: Array) -> Array:
-    halves = 2 * clusters
-    for cluster in np.flatnonzero(np.bincount(clusters) >= TRACKS_PER_GROUP):
-        members = sample[clusters == cluster]
-        halves[clusters == cluster] += _cut(linkage(members.reshape(len(members), -1), "ward"), 2)
-    return np.unique(halves, return_inverse=True)[1]
-
-
-def _affinity(squares: Array, routes: int) -> Array:
-    """How strongly each two tracks are tied, on the scale of their own nearest neighbours."""
-    nth = max(1, min(NEIGHBOURS, len(squares) // routes // 2))
-    scales = np.sqrt(np.partition(squares, nth, axis=1)[:, nth] + 1e-12 * squares.max() + 1e-300)
-    affinity = np.exp(-np.minimum(squares / np.outer(scales, scales), 50))
-    np.fill_diagonal(affinity, 0)
-    return affinity
-
-
-def _spectral(affinity: Array, count: int) -> Array:
-    roots = np.sqrt(affinity.sum(axis=1) + 1e-3)
-    top = len(affinity) - count, len(affinity) - 1
-    places = eigh(affinity / np.outer(roots, roots), subset_by_index=top)[1]
-    places /= np.linalg.norm(places, axis=1, keepdims=True) + 1e-300
-    return _cut(linkage(places, "ward"), count)
-
-
-def _normalised_cut(affinity: Array, clusters: Array) -> float:
-    """The sum over clusters of the share of their ties that lead outside."""
-    members = np.eye(clusters.max() + 1)[clusters]
-    ties = members.T @ affinity @ members
-    return float((1 - np.diag(ties) / ties.sum(axis=1)).sum())
-
-
-def _refined(sample: Array, clusters: Array) -> Array:
-    """Move tracks to their likeliest cluster a few times, emptying none."""
-    for _ in range(REFINEMENTS):
-        moved = _scorer(sample, clusters).log_likelihoods(sample).argmax(axis=1)
-        if (moved == clusters).all() or len(np.unique(moved)) <= clusters.max():
-            break
-        clusters = moved
-    return clusters
-
-
-def _scorer(sample: Array, clusters: Array) -> Scorer:
-    floor = np.full(sample.shape[1:], (1e-5 * np.ptp(sample, axis=(0, 1)).max() or 1.0) ** 2)
-    return Scorer([Shape.of_positions(sample[clusters == k], floor) for k in np.unique(clusters)])
+def _fewer(paths: Array, groups: list[Array], routes: int) -> list[Array]:
+    """Join the pair that adds least to the spread (Ward), until there are few enough groups."""
+    while len(groups) > routes:
+        means = np.array([paths[rows].mean(axis=0) for rows in groups])
+        sizes = np.array([len(rows) for rows in groups])
+        costs = rms(means[:, None] - means) ** 2 / (1 / sizes[:, None] + 1 / sizes)
+        np.fill_diagonal(costs, np.inf)
+        first, second = np.unravel_index(costs.argmin(), costs.shape)
+        groups[first] = np.append(groups[first], groups.pop(second))
+    return groups
