@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import shapely
 
 from gptraj_nb.arrays import Array
 
@@ -15,8 +16,6 @@ def outline(model: Any, u: Array, band: tuple[Array, Array], axes: tuple[int, in
     Offsetting the mean sideways would fold on tight turns; a union of shapes cannot. Each ellipse
     spans `band`, (lower, upper) at `u`, on both axes and leans with the coordinates' correlation.
     """
-    import shapely
-
     pair = list(axes)
     lower, upper = (edge[:, pair] for edge in band)
     covariance = model.covariance(u)[:, pair][:, :, pair] + np.diag(model.noise[pair])
