@@ -1,4 +1,4 @@
-"""Chapter 1, copied out of the checkout and run live in JupyterLab."""
+"""Chapter 1, copied out of the checkout and run live in JupyterLab. The tests follow one reader."""
 
 import json
 import os
@@ -20,9 +20,10 @@ SETTINGS = {
 }
 
 
-@pytest.fixture
-def lab(tmp_path):
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
     """The address of the chapter in a JupyterLab with settings of its own."""
+    tmp_path = tmp_path_factory.mktemp("lab")
     folder = tmp_path / "tutorial"
     folder.mkdir()
     shutil.copy(CHAPTER, folder)
@@ -49,31 +50,88 @@ def lab(tmp_path):
         yield f"http://127.0.0.1:{server.port}/lab/tree/{CHAPTER.name}?token={token}"
 
 
-def test_a_slider_and_a_click_change_the_figure(browser, lab):
-    page = browser.new_page(viewport={"width": 1300, "height": 900})
+@pytest.fixture(scope="module")
+def page(browser, lab):
+    """The chapter after Run All, in a narrow window of a browser that is short of time."""
+    page = browser.new_page(viewport={"width": 1100, "height": 900})
     page.set_default_timeout(PATIENCE)
     page.goto(lab)
     page.get_by_text("| Idle").wait_for()
-    page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
+    browser_tools = page.context.new_cdp_session(page)
+    browser_tools.send("Emulation.setCPUThrottlingRate", {"rate": 4})
+    command(page, "notebook:run-all-cells")
+    browser_tools.send("Emulation.setCPUThrottlingRate", {"rate": 1})
+    yield page
+    page.close()
+
+
+def command(page, name):
+    page.evaluate(f"async () => void (await jupyterapp.commands.execute('{name}'))")
+
+
+def explorer(page):
+    found = page.locator(".gp-explorer", has_text="Clear readings")
+    found.locator("[data-paints]").scroll_into_view_if_needed()
+    return found
+
+
+def says(explorer, text):
+    expect(explorer.locator(".gtitle")).to_contain_text(text, timeout=PATIENCE)
+
+
+def test_run_all_draws_every_figure_once(page):
+    expect(page.locator(".gp-plot[data-paints]:has(.js-fill)")).to_have_count(2, timeout=PATIENCE)
+    expect(page.locator(".gp-still:visible")).to_have_count(0)
     assert page.locator("[data-mime-type='application/vnd.jupyter.stderr']").count() == 0
-
-    explorer = page.locator(".widget-vbox", has_text="Clear readings")
-    title, band = explorer.locator(".gtitle"), explorer.locator(".js-fill").first
-    expect(title).to_contain_text("Readings: 3.", timeout=PATIENCE)
-    assert explorer.locator(".main-svg").first.bounding_box()["width"] > 750
-    before = band.get_attribute("d")
-    explorer.get_by_role("slider").first.press("End")
-    expect(band).not_to_have_attribute("d", before, timeout=PATIENCE)
-
-    explorer.locator(".nsewdrag").hover(position={"x": 400, "y": 60}, force=True)
-    explorer.locator(".nsewdrag").click(position={"x": 402, "y": 60}, force=True)
-    expect(title).to_contain_text("Readings: 4.", timeout=PATIENCE)
-    explorer.get_by_role("button", name="Clear readings").click()
-    expect(title).to_contain_text("Readings: 0.", timeout=PATIENCE)
-
     # Plain figures are live too, and no longer the stored pictures.
     expect(page.locator(".jp-RenderedPlotly .main-svg").first).to_be_attached(timeout=PATIENCE)
+
+
+def test_a_narrow_window_cuts_nothing_off(page):
+    output = page.locator(".jp-OutputArea-output", has_text="Clear readings").bounding_box()
+    figure = explorer(page).locator(".main-svg").first.bounding_box()
+    assert 0.95 * output["width"] < figure["width"] < 800
+    assert figure["x"] + figure["width"] <= output["x"] + output["width"] + 1
+
+
+def test_a_slider_and_a_click_change_the_figure(page):
+    live = explorer(page)
+    band = live.locator(".js-fill").first
+    says(live, "Readings: 3.")
+    before = band.get_attribute("d")
+    live.get_by_role("slider").first.press("End")
+    expect(band).not_to_have_attribute("d", before, timeout=PATIENCE)
+    live.get_by_role("button", name="Clear readings").click()
+    says(live, "Readings: 0.")
+    live.locator(".nsewdrag").click(position={"x": 400, "y": 60}, force=True)
+    says(live, "Readings: 1.")
     # What the kernel raises outside a cell appears only in this log.
-    page.evaluate("jupyterapp.commands.execute('logconsole:open')")
+    command(page, "logconsole:open")
     expect(page.locator(".jp-LogConsolePanel")).to_contain_text("No log messages")
-    page.close()
+    command(page, "logconsole:open")
+
+
+def test_after_a_reload_the_figure_agrees_with_its_sliders(page):
+    live = explorer(page)
+    before = live.locator(".gtitle").text_content()
+    live.get_by_role("slider").nth(1).press("End")
+    live.locator(".nsewdrag").click(position={"x": 200, "y": 90}, force=True)
+    expect(live.locator(".gtitle")).not_to_contain_text(before[:12], timeout=PATIENCE)
+    title = live.locator(".gtitle").text_content()
+    command(page, "docmanager:save")
+    page.reload()
+    says(explorer(page), title)
+    expect(explorer(page).get_by_role("slider").nth(1)).to_have_attribute("aria-valuenow", "3.0")
+
+
+def test_with_its_kernel_gone_a_saved_chapter_shows_still_figures(page):
+    command(page, "docmanager:save")
+    page.evaluate("jupyterapp.serviceManager.sessions.shutdownAll()")
+    page.reload()
+    error = page.get_by_text("model not found").first
+    error.wait_for(state="attached")
+    expect(error).to_be_hidden()
+    cell = page.locator(".jp-OutputArea", has_text="Interactive when run: length scale")
+    expect(cell.locator(".gp-still")).to_be_visible()
+    cell.scroll_into_view_if_needed()
+    expect(cell.locator(".main-svg, img.plot-img").locator("visible=true").first).to_be_visible()
