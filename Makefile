@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: dashboard tutorial test lint notebooks benchmarks
+.PHONY: dashboard tutorial test lint notebooks benchmarks site
 
 dashboard: .venv/base
 	$(BIN)/gptraj dashboard $(ARGS)
@@ -9,8 +9,11 @@ dashboard: .venv/base
 tutorial: .venv/base
 	$(BIN)/gptraj tutorial $(ARGS)
 
-test: .venv/test
+test: .venv/test .venv/book
 	$(BIN)/pytest --nbval -n 2 --dist loadfile $(ARGS)
+
+site: .venv/book
+	$(BIN)/python book/build.py
 
 lint: .venv/dev
 	$(BIN)/ruff check .
@@ -31,6 +34,6 @@ benchmarks: .venv/test .venv/bench
 	$(BIN)/python -m pip install --quiet --editable .
 	@touch $@
 
-.venv/test .venv/dev .venv/bench: .venv/base
+.venv/test .venv/dev .venv/bench .venv/book: .venv/base
 	$(BIN)/python -m pip install --quiet --editable ".[$(@F)]"
 	@touch $@

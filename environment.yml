@@ -12,6 +12,7 @@ dependencies:
   - jupyterlab>=4.2
   - numpy>=2.0
   - pandas>=3.0
+  - pillow>=10
   - plotly>=6.1
   - pooch>=1.8
   - psutil>=5.9

@@ -39,7 +39,8 @@ def test_the_wheel_holds_everything_and_works_outside_the_checkout(tmp_path):
         return {path.relative_to(folder) for path in files if "__pycache__" not in path.parts}
 
     notebooks = {Path("notebooks", path.name) for path in (ROOT / "notebooks").glob("*.ipynb")}
-    assert names(package) == names(ROOT / "gptraj_nb") | notebooks
+    manual = {"docs" / name for name in names(ROOT / "docs")}
+    assert names(package) == names(ROOT / "gptraj_nb") | notebooks | manual
     code = "import gptraj_nb as gt; print(gt.__file__, len(gt.datasets.ferry()))"
     printed = python(code, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(package.parent)})
     assert printed == f"{package / '__init__.py'} 218"
