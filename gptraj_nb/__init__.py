@@ -22,6 +22,7 @@ from gptraj_nb.tracks.collection import Tracks
 from gptraj_nb.tracks.frame import Frame
 from gptraj_nb.tracks.place import aligned
 from gptraj_nb.tracks.track import Track
+from gptraj_nb.tracks.trips import trips
 
 if TYPE_CHECKING:
     from gptraj_nb import plots
@@ -55,6 +56,7 @@ __all__ = [
     "report_progress",
     "save",
     "sigpr",
+    "trips",
 ]
 
 

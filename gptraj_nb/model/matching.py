@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -16,10 +17,9 @@ from gptraj_nb.tracks.place import Placed
 
 # A track is matched by its points at these shares of its own progress.
 PROBES = np.linspace(0, 1, 9)
+MIXES = np.column_stack([1 - PROBES, PROBES])  # from a stretch's ends to its probes' progress
 # The first search tries every stretch between two of these.
 PLACES = np.linspace(0, 1, 33)
-# In standard deviations: so near a route's end, a track's end is taken to be there.
-AT_THE_END = 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,38 +38,69 @@ class Corridors:
         """How many standard deviations `points` (..., D) lie from the mean at `u` (...)."""
         return (points - on_grid(self.mean, u, route)) / on_grid(self.sd, u, route)
 
-    def stretches(self, route: Array, probes: Array) -> Array:
-        """The start and end (P, 2) on its `route` (P,) that fit each track's probes (P, n, D)."""
-        route, mixes = route[:, None], np.column_stack([1 - PROBES, PROBES])
-        ends = self._search(route, probes, mixes)
+    def nearest(self, probes: Array) -> Array:
+        """For each track's probes (T, n, D), the routes in order of how near they pass."""
+        routes, origin = np.arange(len(self.mean))[:, None], self.mean[0, 0]
+        mean, variance = (part.reshape(-1, len(origin)) for part in self._coarse(routes))
+        squares = _squares(probes[:, ::4] - origin, mean - origin, variance)
+        costs = (squares + np.log(variance).sum(axis=1)).reshape(
+            *squares.shape[:2], len(routes), -1
+        )
+        places = costs.argmin(axis=3)
+        costs = np.take_along_axis(costs, places[..., None], axis=3).sum(axis=(1, 3))
+        backwards = (np.diff(places, axis=1) < 0).all(axis=1)
+        return np.lexsort((costs, backwards))
+
+    def stretches(self, route: Array, probes: Array) -> tuple[Array, Array]:
+        """The start and end (P, 2) on its `route` (P,) that fit each track's probes (P, n, D),
+        and their covariance (P, 2, 2)."""
+        route = route[:, None]
+        ends = self._search(route, probes)
         for _ in range(3):  # Gauss-Newton; the search leaves it under a slice to go.
-            u = ends @ mixes.T
+            u = ends @ MIXES.T
             ahead, behind = np.minimum(u + GRID[1], 1), np.maximum(u - GRID[1], 0)
             slope = on_grid(self.mean, ahead, route) - on_grid(self.mean, behind, route)
             slope /= (ahead - behind)[..., None] * on_grid(self.sd, u, route)
-            pull = (slope * self.offsets(route, u, probes)).sum(axis=2) @ mixes
-            curvature = (mixes.T * (slope**2).sum(axis=2)[:, None]) @ mixes + np.eye(2)
-            step = np.linalg.solve(curvature, pull[:, :, None])[:, :, 0]
+            pull = (slope * self.offsets(route, u, probes)).sum(axis=2) @ MIXES
+            # Where the route stands still, all that is known is an even spread from 0 to 1.
+            doubt = np.linalg.inv(
+                (MIXES.T * (slope**2).sum(axis=2)[:, None]) @ MIXES + 12 * np.eye(2)
+            )
+            step = (doubt @ pull[:, :, None])[:, :, 0]
             ends = np.clip(ends + np.clip(step, -PLACES[1], PLACES[1]), 0, 1)
         ends[:, 1] = ends.max(axis=1)
-        whole = np.array([0.0, 1.0])
-        there = (self.offsets(route, whole, probes[:, [0, -1]]) ** 2).sum(axis=2) < AT_THE_END**2
-        # Half the stretch's own length keeps the two ends of a loop apart.
-        near = np.abs(ends - whole) <= np.diff(ends, axis=1) / 2
-        return np.where(there & near, whole, ends)
+        # The probes of one track share their offset, so they are worth one point at each end.
+        return ends, doubt * len(PROBES) / 2
 
-    def _search(self, route: Array, probes: Array, mixes: Array) -> Array:
+    def _search(self, route: Array, probes: Array) -> Array:
         """The best of all stretches between PLACES: a loop passes a point more than once."""
-        mean = on_grid(self.mean, PLACES, route)
-        # Between two places the mean moves on, which must not count as a miss.
-        variance = on_grid(self.sd, PLACES, route) ** 2 + np.gradient(mean, axis=1) ** 2 / 4
-        points, mean = probes - probes[:, :1], mean - probes[:, :1]
-        squares = points**2 @ (1 / variance).mT - 2 * points @ (mean / variance).mT
-        squares += (mean**2 / variance).sum(axis=2)[:, None]
-        pairs = np.transpose(np.triu_indices(len(PLACES)))
-        visits = np.eye(len(PLACES))[np.rint(pairs @ mixes.T).astype(int)].reshape(len(pairs), -1)
-        costs = np.log1p(np.maximum(squares, 0)).reshape(len(probes), -1) @ visits.T
+        mean, variance = self._coarse(route)
+        squares = _squares(probes - probes[:, :1], mean - probes[:, :1], variance)
+        pairs, visits = _all_stretches()
+        costs = np.log1p(squares, dtype=np.float32).reshape(len(probes), -1) @ visits
         return PLACES[pairs[costs.argmin(axis=1)]]
+
+    def _coarse(self, route: Array) -> tuple[Array, Array]:
+        """The mean and variance at PLACES. The mean moves on between two, which is no miss."""
+        every = (len(GRID) - 1) // (len(PLACES) - 1)
+        mean, sd = self.mean[route[:, 0], ::every], self.sd[route[:, 0], ::every]
+        return mean, sd**2 + np.gradient(mean, axis=1) ** 2 / 4
+
+
+def _squares(points: Array, means: Array, variances: Array) -> Array:
+    """Squared standardised distances (..., n, m) from points (..., n, D) to means (..., m, D)."""
+    terms = np.concatenate([1 / variances, -2 * means / variances], axis=-1)
+    squares = np.concatenate([points**2, points], axis=-1) @ terms.mT
+    squares += (means**2 / variances).sum(axis=-1)[..., None, :]
+    return np.maximum(squares, 0, out=squares)
+
+
+@cache
+def _all_stretches() -> tuple[Array, Array]:
+    """Every pair of PLACES in order, and for each the place that each probe visits, one-hot."""
+    pairs = np.transpose(np.triu_indices(len(PLACES)))
+    visits = np.eye(len(PLACES), dtype=np.float32)[np.rint(pairs @ MIXES.T).astype(int)]
+    return pairs, visits.reshape(len(pairs), -1).T
 
 
 class Match(NamedTuple):
@@ -103,21 +134,27 @@ class Match(NamedTuple):
 @one_blas_thread()
 def match(paths: Paths, partial: Placed, progress: float | None = None) -> Match:
     """Place one partial track, which may begin anywhere. `progress` is its end, if known."""
-    corridor = Corridors.of([paths])
-    ((start, end),) = corridor.stretches(np.zeros(1, dtype=int), partial.at(PROBES))
+    ((start, end),), (doubt,) = Corridors.of([paths]).stretches(
+        np.zeros(1, int), partial.at(PROBES)
+    )
+    # A track that is ahead of the mean and one that has come further look much alike.
+    early, late = 3 * np.sqrt(np.diag(doubt))
+    start = 0.0 if start < early else start
     if progress is None:
-        # A track that is ahead of the mean and one that has come further look much alike.
-        steps = np.diff(on_grid(corridor.mean[0], end + PLACES[1] * np.array([-1, 1])), axis=0)
-        speed = np.linalg.norm(steps / on_grid(corridor.sd[0], np.array(end))) / PLACES[2]
-        reach = AT_THE_END / max(speed, AT_THE_END)
-        ends = np.linspace(max(end - reach, start), min(end + reach, 1), 17)
+        ends = np.linspace(max(end - late, start), min(end + late, 1), 17)
     else:
         start, ends = min(start, progress), np.array([progress])
-    # Closer points than the slices add little, and would count their shared misfit many times.
-    seen = partial.u[~np.isnan(partial.points).all(axis=1)]
-    rows = np.linspace(0, len(seen) - 1, min(len(seen), len(paths.covariance)))
-    shares = seen[rows.round().astype(int)]
-    points = partial.at(shares)
+    shares, points = readings(partial, len(paths.covariance))
     u = start + np.outer(ends - start, shares)
-    fits = paths.log_likelihoods(u, points.repeat(len(u), axis=0))
-    return Match(paths, start, ends, shares, points[0], fits)
+    fits = paths.log_likelihoods(u, np.broadcast_to(points, (len(u), *points.shape)))
+    return Match(paths, start, ends, shares, points, fits)
+
+
+def readings(track: Placed, most: int) -> tuple[Array, Array]:
+    """The progress and points of up to `most` of one track's fixes.
+
+    Closer points than the slices add little, and would count their shared misfit many times.
+    """
+    seen = track.u[~np.isnan(track.points).all(axis=1)]
+    u = seen[np.linspace(0, len(seen) - 1, min(len(seen), most)).round().astype(int)]
+    return u, track.at(u)[0]

@@ -31,7 +31,7 @@ class Paths:
     def of(cls, moments: Moments, prior: Array | None = None) -> "Paths":
         """A few tracks span only a few directions, so their covariance is blended with a smooth
         generic one. Its variance is `prior`, (D,) or (S, D); by default the tracks' own."""
-        share = PRIOR_TRACKS / (PRIOR_TRACKS + moments.count)
+        share = prior_share(moments.count, len(moments.noise))
         spread, doubt = on_slices(moments.spread), on_slices(moments.doubt)
         u = np.linspace(0, 1, len(spread))
         slow, quick = (kernel(u, u, length_scale=scale) for scale in (0.5, 0.12))
@@ -50,6 +50,11 @@ class Paths:
         """Of the spline, shape (len(u), D)."""
         weights, blocks = self.weights(u), np.einsum("idjd->dij", self.covariance)
         return np.maximum((weights @ blocks * weights).sum(axis=2).T, 0)
+
+    def blocks(self, u: Array) -> Array:
+        """The spline's covariance between dimensions, shape (len(u), D, D)."""
+        weights = self.weights(u)
+        return np.einsum("udje,uj->ude", np.tensordot(weights, self.covariance, 1), weights)
 
     @cached_property
     def misfit(self) -> Array:
@@ -111,6 +116,12 @@ class Paths:
         joint = resampled(self.covariance, self.weights(u)).reshape(*u.shape[:-1], size, size)
         np.einsum("...ii->...i", joint)[...] += scatter.reshape(joint.shape[:-1])
         return np.linalg.cholesky(joint)
+
+
+def prior_share(count: int, dimensions: int = 1) -> float:
+    """What a prior counts for beside `count` tracks, which span one direction each."""
+    weight = max(PRIOR_TRACKS, dimensions)
+    return weight / (weight + count)
 
 
 def on_grid(table: Array, u: Array, route: Array | None = None) -> Array:

@@ -1,55 +1,64 @@
-"""What anomaly scores normal tracks get, so that a false-alarm rate can set the threshold."""
-
-from collections.abc import Sequence
+"""From the anomaly scores of normal trips to the threshold for a false-alarm rate."""
 
 import numpy as np
+from scipy.special import fdtri
 
 from gptraj_nb.arrays import Array
-from gptraj_nb.model.route import RouteModel
-from gptraj_nb.scene.scoring import Scorer, Shape
-from gptraj_nb.scene.slices import Slices
+from gptraj_nb.scene.scoring import Scorer
 
-FOLDS = 8
 MOST_SCORES = 2_000
-FEWEST_SCORES = 4
+# Fewer scores say less about their tail than the routes' own covariance does.
+FEWEST_SCORES = 20
+# A route with fewer tracks, less the one held out, gives scores too rough to keep.
+FEWEST_TRACKS = 5
+# A trip is odd, not merely unusual, at this many times the median trip's score.
+FENCE = 6.0
+# Of Student's t: with no scores to go by, allow for the heavy tails of real tracks.
+TAIL_DEGREES = 8
+# Identical noiseless tracks all score about 0, and rounding must not flag them.
+LEAST_THRESHOLD = 0.1
 
 
-def held_out_scores(shapes: Sequence[Shape], paths: list[Array], slices: list[Slices]) -> Array:
-    """Sorted scores of training tracks, each from a route model that has not seen it.
-
-    For each route, `paths` holds its tracks' GP means at the slices and `slices` their raw values.
-    """
-    stride = -(-sum(map(len, paths)) // MOST_SCORES)
-    scores = [np.empty(0)]
-    for fold in range(FOLDS):
-        held = [(np.arange(len(own)) % (FOLDS * stride) == fold) & (len(own) > 1) for own in paths]
-        others = [
-            Shape.of_positions(own[~out], shape.scatter)
-            for shape, own, out in zip(shapes, paths, held, strict=True)
-        ]
-        tests = ([part[out] for part in raw] for raw, out in zip(slices, held, strict=True))
-        scores.append(
-            Scorer(others).strays(Slices(*map(np.concatenate, zip(*tests, strict=True))))[0]
-        )
-    return np.sort(np.concatenate(scores))
+def threshold(scores: Array, scorer: Scorer, false_alarm: float) -> float:
+    """The score that this share of new normal trips exceed."""
+    if len(scores) < FEWEST_SCORES:
+        # A squared distance in an estimated covariance follows Fisher's F.
+        degrees = min(2 * (scorer.counts - 1).sum() or TAIL_DEGREES, TAIL_DEGREES)
+        return float(np.sqrt(fdtri(scorer.priors.shape[1], degrees, 1 - false_alarm)))
+    return max(_quantile(np.sort(scores), false_alarm), LEAST_THRESHOLD)
 
 
-def simulated_scores(models: Sequence[RouteModel], scorer: Scorer) -> Array:
-    """Sorted scores of tracks drawn from the models, for a scene with too few real ones."""
-    rng = np.random.default_rng(0)
-    u = np.linspace(0, 1, len(scorer.shapes[0].mean))
-    paths = [model.sample(u, 1 + MOST_SCORES // len(models), rng) for model in models]
-    positions = np.concatenate(
-        [rng.normal(path, np.sqrt(model.noise)) for path, model in zip(paths, models, strict=True)]
+def kept(scores: Array) -> Array:
+    """A bounded sample of held-out scores, without those of odd trips."""
+    normal = scores[scores <= FENCE * np.median(scores)] if len(scores) else scores
+    return np.random.default_rng(0).permutation(np.sort(normal))[:MOST_SCORES]
+
+
+def fence(scores: Array, scorer: Scorer) -> float:
+    """The score past which one more trip is odd."""
+    return (
+        threshold(scores, scorer, 1e-4)
+        if len(scores) < FEWEST_SCORES
+        else max(FENCE * np.median(scores), threshold(scores, scorer, 1e-3))
     )
-    return np.sort(scorer.strays(Slices(positions, np.ones(positions.shape[:2], dtype=bool)))[0])
 
 
-def threshold(scores: Array, false_alarm: float) -> float:
-    """The score that this share of new normal tracks exceed."""
-    rank = (len(scores) + 1) * false_alarm
-    if rank >= 1:
+def renewed(scores: Array, score: float, scorer: Scorer, route: int) -> Array:
+    """With the score of a trip that `route` is about to learn.
+
+    Every fourth time the oldest goes, since scores against routes of few tracks are rough.
+    """
+    if scorer.counts[route] + 1 < FEWEST_TRACKS:
+        return scores
+    return np.append(scores[int(scorer.counts.sum() % 4 == 0) :], score)[-MOST_SCORES:]
+
+
+def _quantile(scores: Array, false_alarm: float) -> float:
+    count = int(np.sqrt(len(scores)))
+    share = (count + 1) / (len(scores) + 1)
+    if false_alarm >= share:
         return float(np.quantile(scores, 1 - false_alarm, method="weibull"))
-    # Rarer than any score seen: continue the top tenth as an exponential tail.
-    top = scores[-max(len(scores) // 10, 2) - 1 :]
-    return float(top[-1] - (top[1:].mean() - top[0]) * np.log(rank))
+    # The few highest scores are an exponential tail. Its scale is itself uncertain, which this
+    # predictive quantile allows for: the fewer the scores, the more cautious it is.
+    base = scores[-count - 1]
+    return float(base + (scores[-count:] - base).sum() * ((share / false_alarm) ** (1 / count) - 1))

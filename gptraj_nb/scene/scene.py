@@ -1,124 +1,121 @@
 """Many routes: classifying, flagging and forecasting tracks, and editing the routes."""
 
+import warnings
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy.special import softmax
 
 from gptraj_nb.arrays import Array, as_share, frozen
 from gptraj_nb.model.display import html_table
-from gptraj_nb.model.learn import learn
 from gptraj_nb.model.route import RouteModel
-from gptraj_nb.model.summarise import as_track, checked, chunks
+from gptraj_nb.model.summarise import as_track, checked, summarise_placed
 from gptraj_nb.model.support import compressed_together
 from gptraj_nb.progress import progress
 from gptraj_nb.scene import calibration
+from gptraj_nb.scene.assess import assessed
 from gptraj_nb.scene.forecast import Forecast, forecast
-from gptraj_nb.scene.scoring import Scorer, Shape
-from gptraj_nb.scene.slices import Slices, sliced
-from gptraj_nb.tracks.collection import default_names
+from gptraj_nb.scene.fragments import is_fragment, with_fragments
+from gptraj_nb.scene.judging import Verdicts, judge
+from gptraj_nb.scene.report import SceneReport
+from gptraj_nb.scene.scoring import Scorer
+from gptraj_nb.tracks.collection import Tracks, default_names
+from gptraj_nb.tracks.fixes import without_wild_fixes
+from gptraj_nb.tracks.frame import Frame
+from gptraj_nb.tracks.place import Placed, place
 from gptraj_nb.tracks.track import Track
+from gptraj_nb.tracks.trips import Limits
 
 if TYPE_CHECKING:
     import pandas as pd
 
 MOST_ROWS_SHOWN = 40
-# Identical noiseless tracks all score about 0, and rounding must not flag them.
-LEAST_THRESHOLD = 0.1
+TRACKS_AT_ONCE = 4_000
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Scene(Mapping[Hashable, RouteModel]):
-    """A read-only mapping from label to route model. Every change returns a new scene.
+    """A read-only mapping from label to route model. Every change returns a new scene."""
 
-    `normal_scores` are anomaly scores of normal tracks, which set `threshold`. `names` are the
-    coordinates' names. `discovered` says that the labels were made up by clustering.
-    """
+    routes: Mapping[Hashable, RouteModel]
+    normal_scores: Any = ()  # anomaly scores of held-out trips, oldest first: they set `threshold`
+    names: Sequence[str] = ()  # of the coordinates
+    discovered: bool = False  # whether the labels were made up
+    limits: Limits = Limits()  # what ends a trip
+    # What `learn_scene` did, and its trips labelled by route. Neither outlasts an edit or a save.
+    report: SceneReport | None = None
+    trips: Tracks | None = None
 
-    def __init__(
-        self,
-        routes: Mapping[Hashable, RouteModel],
-        normal_scores: ArrayLike = (),
-        names: Sequence[str] | None = None,
-        discovered: bool = False,
-    ) -> None:
-        if not routes:
+    def __post_init__(self) -> None:
+        if not self.routes:
             raise ValueError("A scene needs at least one route.")
-        first = next(iter(routes.values()))
-        self._routes = {label: first.comparable(model) for label, model in routes.items()}
-        self.dimensions, self.align, self.frame = first.dimensions, first.align, first.frame
-        self.normal_scores = frozen(np.sort(normal_scores))
-        self.names = tuple(names or default_names(self.dimensions, self.frame))
-        self.discovered = discovered
+        routes = {label: self._first.comparable(model) for label, model in self.routes.items()}
+        names = tuple(self.names or default_names(self.dimensions, self.frame))
+        if len(names) != self.dimensions:
+            raise ValueError(f"There are {len(names)} names for {self.dimensions} coordinates.")
+        self.__dict__.update(routes=routes, names=names, normal_scores=frozen(self.normal_scores))
 
     def __getitem__(self, label: Hashable) -> RouteModel:
-        return self._routes[label]
+        return self.routes[label]
 
     def __iter__(self) -> Iterator[Hashable]:
-        return iter(self._routes)
+        return iter(self.routes)
 
     def __len__(self) -> int:
-        return len(self._routes)
+        return len(self.routes)
+
+    @property
+    def dimensions(self) -> int:
+        return self._first.dimensions
+
+    @property
+    def align(self) -> str:
+        return self._first.align
+
+    @property
+    def frame(self) -> Frame | None:
+        return self._first.frame
 
     def classify(self, tracks: Iterable[Track]) -> list:
-        """The likeliest route's label for each whole track. For partial ones, use `forecast`."""
+        """The likeliest route's label for each track, whole or a fragment."""
         labels = list(self)
-        likeliest = (self._probabilities(slices).argmax(axis=1) for slices in self._sliced(tracks))
-        return [labels[index] for chunk in likeliest for index in chunk]
+        return [labels[index] for found in self._judged(tracks) for index in found.route]
 
     def probabilities(self, tracks: Iterable[Track]) -> Array:
         """Shape (tracks, routes), in the scene's order. They presume that one route is right."""
-        parts = [self._probabilities(slices) for slices in self._sliced(tracks)]
+        parts = (found.probabilities for found in self._judged(tracks))
         return np.vstack([np.empty((0, len(self))), *parts])
 
     def anomaly(self, tracks: Iterable[Track]) -> Array:
-        """Each track's distance from its nearest route, in standard deviations of the route."""
-        return np.concatenate(
-            [[], *(self._scorer.strays(part)[0] for part in self._sliced(tracks))]
-        )
+        """Each track's distance from its route or the route's clock, in standard deviations."""
+        return np.concatenate([[], *(found.anomaly for found in self._judged(tracks))])
 
     def threshold(self, false_alarm: float = 0.01) -> float:
         """The anomaly score that this share of normal tracks exceed."""
         rate = as_share(false_alarm, "false_alarm")
-        return max(calibration.threshold(self._calibration, rate), LEAST_THRESHOLD)
+        return calibration.threshold(self.normal_scores, self.scorer, rate)
 
     def flag(self, tracks: Iterable[Track], false_alarm: float = 0.01) -> Array:
         """Whether each track's anomaly score is past the threshold."""
         return self.threshold(false_alarm) < self.anomaly(tracks)
 
     def strays(self, track: Track) -> tuple[Array, Array]:
-        """Progress, and how many standard deviations the track is from its route there."""
-        (slices,) = self._sliced([track])
-        distances = self._scorer.strays(slices)[1][0]
-        return np.linspace(0, 1, len(distances)), distances
+        """Each fix's progress on the track's route, and its distance in standard deviations."""
+        (found,) = self._judged([track])
+        seen = ~np.isnan(found.course.distance)
+        return found.progress[seen], found.course.distance[seen]
 
-    def assess(self, tracks: Iterable[Track], false_alarm: float = 0.01) -> "pd.DataFrame":
-        """One row a track: id, route, probability, anomaly, flagged, and strays_at (progress)."""
-        import pandas as pd
+    def assess(
+        self, tracks: Iterable[Track], false_alarm: float = 0.01, cut: bool = True
+    ) -> "pd.DataFrame":
+        """A row for each trip in the tracks: its route, and whether, why and where it is odd.
 
-        tracks = [tracks] if isinstance(tracks, Track) else list(tracks)
-        limit, labels, rows = self.threshold(false_alarm), list(self), [np.empty((0, 4))]
-        for slices in self._sliced(tracks):
-            shares, (scores, distances) = self._probabilities(slices), self._scorer.strays(slices)
-            places = distances.argmax(axis=1) / (distances.shape[1] - 1)
-            rows.append(
-                np.column_stack([shares.argmax(axis=1), shares.max(axis=1), scores, places])
-            )
-        routes, probability, anomaly, strays_at = np.vstack(rows).T
-        return pd.DataFrame(
-            {
-                "id": [
-                    index if track.id is None else track.id for index, track in enumerate(tracks)
-                ],
-                "route": [labels[int(index)] for index in routes],
-                "probability": probability,
-                "anomaly": anomaly,
-                "flagged": anomaly > limit,
-                "strays_at": strays_at,
-            }
-        )
+        cut=False takes each track as one trip, wild fixes and all.
+        """
+        return assessed(self, tracks, cut, false_alarm).table(false_alarm)
 
     def forecast(
         self, partial: Track, route: Hashable = None, progress: float | None = None
@@ -128,21 +125,40 @@ class Scene(Mapping[Hashable, RouteModel]):
         return forecast(self if route is None else {route: self._route(route)}, partial, progress)
 
     def add(self, track: Track) -> "Scene":
-        """Update the route of the track's label, or the likeliest route if it has none.
+        """Update the threshold, and the route of the trip's label or else the likeliest.
 
-        A new label starts a new route, unless this scene's routes were discovered.
+        A new label starts a new route, unless this scene's routes were discovered. A fragment
+        updates the stretch that it covers, and an odd trip is left out with a warning.
         """
-        (track,) = checked([track], self.dimensions, self.frame)
-        label = track.label
-        if label not in self and (label is None or self.discovered):
-            (label,) = self.classify([track])
-        if label in self:
-            return self._with({**self, label: self[label].add(track)})
-        like = next(iter(self.values()))
-        moments = learn([track], align=self.align).moments
-        return self._with(
-            {**self, label: RouteModel(moments, like.fixed_support, self.align, self.frame)}
-        )
+        (track,), _ = without_wild_fixes(list(checked([track], self.dimensions, self.frame)))
+        label, placed = track.label, self.placed([track])
+        if label not in self and label is not None and not self.discovered:
+            route = replace(self._first, moments=summarise_placed(placed)[0])
+            return self._with({**self, label: route})
+        allowed = np.array([label not in self or key == label for key in self])
+        found = judge(self.scorer, placed, allowed)
+        label, (score,) = list(self)[found.route[0]], found.anomaly
+        model = self[label]
+        if score > calibration.fence(self.normal_scores, self.scorer):
+            warnings.warn(
+                f"{track.name} is left out: it is {score:.0f} standard deviations off {label!r}.",
+                stacklevel=2,
+            )
+            return self
+        if is_fragment(found.stretch[0]):
+            moments = with_fragments(model.moments, placed.within(*found.stretch.T))
+            return self._with({**self, label: replace(model, moments=moments)})
+        scores = calibration.renewed(self.normal_scores, score, self.scorer, found.route[0])
+        return self._with({**self, label: model.add(track)}, normal_scores=scores)
+
+    def placed(self, tracks: Sequence[Track]) -> Placed:
+        """The tracks in this scene's frame, with their own progress by its alignment."""
+        return place(list(checked(tracks, self.dimensions, self.frame, fit=False)), self.align)
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        """The routes as Gaussians over paths, ready to score by."""
+        return Scorer([model.moments for model in self.values()])
 
     def with_support(self, support: int | None) -> "Scene":
         """Every route with another K; None chooses it. Nothing is learned again."""
@@ -151,7 +167,7 @@ class Scene(Mapping[Hashable, RouteModel]):
             together = compressed_together([model.moments for model in self.values()], support)
             for model, curves in zip(routes.values(), together, strict=True):
                 model._compressed_as(curves)
-        return self._with(routes)
+        return replace(self, routes=routes)
 
     def rename(self, label: Hashable, new_label: Hashable) -> "Scene":
         return self._swap([label], {new_label: self._route(label)})
@@ -198,8 +214,12 @@ class Scene(Mapping[Hashable, RouteModel]):
             raise ValueError(f"There is no route {label!r}. The routes begin {list(self)[:10]}.")
         return self[label]
 
-    def _with(self, routes: Mapping[Hashable, RouteModel]) -> "Scene":
-        return Scene(routes, self.normal_scores, self.names, self.discovered)
+    @property
+    def _first(self) -> RouteModel:
+        return next(iter(self.routes.values()))
+
+    def _with(self, routes: Mapping[Hashable, RouteModel], **changes: Any) -> "Scene":
+        return replace(self, routes=routes, report=None, trips=None, **changes)
 
     def _swap(self, old: list[Hashable], new: dict[Hashable, RouteModel]) -> "Scene":
         """`new` routes in the place of the `old` ones."""
@@ -212,23 +232,9 @@ class Scene(Mapping[Hashable, RouteModel]):
             routes |= new if label == old[0] else {} if label in old else {label: model}
         return self._with(routes)
 
-    def _sliced(self, tracks: Iterable[Track]) -> Iterator[Slices]:
-        tracks = [tracks] if isinstance(tracks, Track) else tracks
+    def _judged(self, tracks: Iterable[Track]) -> Iterator[Verdicts]:
+        stream = iter([tracks] if isinstance(tracks, Track) else tracks)
         with progress("Scoring", len(tracks) if isinstance(tracks, Sequence) else None) as advance:
-            for chunk in chunks(checked(tracks, self.dimensions, self.frame, fit=False)):
-                yield sliced(chunk, self.align)
-                advance(len(chunk))
-
-    def _probabilities(self, slices: Slices) -> Array:
-        priors = np.log([model.count for model in self.values()])
-        return softmax(self._scorer.log_likelihoods(slices.positions) + priors, axis=1)
-
-    @cached_property
-    def _scorer(self) -> Scorer:
-        return Scorer([Shape.of(model.moments) for model in self.values()])
-
-    @cached_property
-    def _calibration(self) -> Array:
-        if len(self.normal_scores) >= calibration.FEWEST_SCORES:
-            return self.normal_scores
-        return calibration.simulated_scores(list(self.values()), self._scorer)
+            while some := list(islice(stream, TRACKS_AT_ONCE)):
+                yield judge(self.scorer, self.placed(some))
+                advance(len(some))

@@ -1,4 +1,4 @@
-"""How well tracks fit routes: which route is likeliest, and how far a track strays."""
+"""How far trips stray from routes that they have been placed on, in standard deviations."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -7,104 +7,115 @@ from typing import NamedTuple
 import numpy as np
 
 from gptraj_nb.arrays import Array
+from gptraj_nb.model.matching import Corridors
 from gptraj_nb.model.moments import Moments
-from gptraj_nb.model.paths import PRIOR_TRACKS, variance_floor
-from gptraj_nb.model.slices import on_slices
-from gptraj_nb.scene.slices import Slices
-from gptraj_nb.threads import one_blas_thread
+from gptraj_nb.model.paths import Paths, on_grid, prior_share, variance_floor
+from gptraj_nb.model.slices import GRID, on_slices
+from gptraj_nb.tracks.place import Placed
 
-TAIL_DEGREES = 10.0
-# Added to a route's covariance before classifying, as shares of its own covariance within each
-# slice and of the scene's typical variance. Raw, it trusts directions that no track has tried.
-OWN_SHARE, TYPICAL_SHARE = 0.5, 0.5
+# A trip's score is this power mean over its fixes: in a mean of squares a swerve would vanish.
+POWER = 6
+# With no two tracks on any route, paths are taken to spread by this share of a route's size.
+UNKNOWN_SPREAD = 0.15
+NUMBERS_AT_ONCE = 2_000_000
 
 
-class Shape(NamedTuple):
-    """A route at the slices: `mean` (S, D), `covariance` (S, D, S, D), and the variance of
-    single points about their own path, `scatter` (S, D)."""
+class Course(NamedTuple):
+    """Each trip's `score` (T,), and each fix's `distance` (N,) behind it; NaN if missing."""
 
-    tracks: int
-    mean: Array
-    covariance: Array
-    scatter: Array
-
-    @classmethod
-    def of(cls, moments: Moments) -> "Shape":
-        scatter = np.hypot(on_slices(moments.doubt), moments.noise) + variance_floor(moments)
-        return cls(moments.count, on_slices(moments.mean), moments.covariance, scatter)
-
-    @classmethod
-    def of_positions(cls, positions: Array, scatter: Array) -> "Shape":
-        mean = positions.mean(axis=0)
-        apart = positions - mean
-        return cls(len(apart), mean, np.tensordot(apart, apart, (0, 0)) / len(apart), scatter)
-
-    @property
-    def blocks(self) -> Array:
-        """The covariance of a point within each slice, (S, D, D)."""
-        scatter = self.scatter[:, :, None] * np.eye(self.mean.shape[1])
-        return np.einsum("idie->ide", self.covariance) + scatter
+    score: Array
+    distance: Array
 
 
 class Scorer:
-    """Compares sliced tracks with a list of routes."""
+    """A scene's routes as Gaussians over paths. Those with few tracks lean on the others."""
 
-    def __init__(self, shapes: Sequence[Shape]) -> None:
-        self.shapes = shapes
-        variances = [np.einsum("idd->d", shape.blocks) / len(shape.mean) for shape in shapes]
-        # Routes of one or two tracks say little about spread, hence the weights.
-        weights = np.array([min(shape.tracks - 0.999, 20) for shape in shapes])
-        typical = np.quantile(variances, 0.5, axis=0, weights=weights, method="inverted_cdf")
-        self.typical = np.diag(typical)
+    def __init__(self, routes: Sequence[Moments]) -> None:
+        self.routes = routes
+        self.counts = np.array([route.count for route in routes])
+        self.priors = _typical_variances(routes, self.counts)
+        self.paths = [Paths.of(*pair) for pair in zip(routes, self.priors, strict=True)]
+        self.corridors = Corridors.of(self.paths)
 
-    @one_blas_thread()
-    def log_likelihoods(self, positions: Array) -> Array:
-        """Student t log densities of whole tracks, (tracks, routes), up to one constant."""
-        columns = []
-        for shape, whitener in zip(self.shapes, self._path_whiteners, strict=True):
-            distances = (
-                ((positions - shape.mean).reshape(len(positions), -1) @ whitener.T) ** 2
-            ).sum(1)
-            surprise = (TAIL_DEGREES + len(whitener)) / 2 * np.log1p(distances / TAIL_DEGREES)
-            columns.append(np.log(np.diag(whitener)).sum() - surprise)
-        return np.transpose(columns)
+    def course(self, trips: Placed, route: Array) -> Course:
+        """The Mahalanobis distance of every fix from its trip's `route`, for each dimension."""
+        on = route[trips.owners]
+        return _course(trips, self.squares(on, trips.u, trips.points))
 
-    @one_blas_thread()
-    def strays(self, slices: Slices) -> tuple[Array, Array]:
-        """Each track's distance from its nearest route in standard deviations: overall (tracks,),
-        and at each slice (tracks, S).
+    def squares(self, route: Array, u: Array, points: Array) -> Array:
+        """The squared distance of each point (N, D) from its `route` at progress `u`."""
+        offsets = self.corridors.offsets(route, u, points)
+        squares = (self._whitened(route, u, offsets) ** 2).mean(axis=1)
+        partly = np.flatnonzero(np.isnan(squares) & ~np.isnan(offsets).all(axis=1))
+        squares[partly] = np.nanmean(offsets[partly] ** 2, axis=1)
+        return squares
 
-        Slices are judged singly, which finds new routes best. The overall distance is the mean
-        of sixth powers, since a short swerve would vanish in a mean of squares.
+    def held_out(self, trips: Placed, route: Array, smooth: Array) -> Course:
+        """`course` for trips that the routes have learned, as if each had been left out.
+
+        `smooth` (T, S, D) holds their GP means at the slices. Taking one out of a covariance is a
+        rank-one change, so Sherman-Morrison gives the result with no new fit.
         """
-        best, profiles = np.full(len(slices.seen), np.inf), np.zeros(slices.seen.shape)
-        positions, counts = slices.positions.swapaxes(0, 1), slices.seen.sum(axis=1)
-        for shape, whiteners in zip(self.shapes, self._slice_whiteners, strict=True):
-            whitened = (positions - shape.mean[:, None]) @ whiteners.mT
-            squares = np.einsum("itd,itd->ti", whitened, whitened) * slices.seen / whitened.shape[2]
-            overall = np.einsum("ti,ti,ti->t", squares, squares, squares) / counts
-            nearer = overall < best
-            best[nearer], profiles[nearer] = overall[nearer], squares[nearer]
-        return best ** (1 / 6), np.sqrt(profiles)
+        on, u = route[trips.owners], trips.u
+        means = on_slices(self.corridors.mean)
+        own = on_grid(smooth - means[route], u, trips.owners) / on_grid(self.corridors.sd, u, on)
+        others = np.maximum(self.counts - 1, 1)[on]
+        offsets = self.corridors.offsets(on, u, trips.points) + own / others[:, None]
+        offsets, own = (self._whitened(on, u, values) for values in (offsets, own))
+        share = np.array([prior_share(count, own.shape[1]) for count in self.counts])[on]
+        weight = (1 - share) / others
+        left = np.maximum(1 - weight * (own**2).sum(axis=1), share)
+        squares = (offsets**2).sum(axis=1) + weight * (offsets * own).sum(axis=1) ** 2 / left
+        return _course(trips, squares / own.shape[1])
+
+    def _whitened(self, route: Array, u: Array, offsets: Array) -> Array:
+        """Standardised `offsets` (N, D) with the correlation between dimensions taken out."""
+        whiteners = self._whiteners
+        nearest = np.rint(u * (whiteners.shape[1] - 1)).astype(int)
+        step, whitened = NUMBERS_AT_ONCE // offsets.shape[1] ** 2, np.empty_like(offsets)
+        for start in range(0, len(u), step):
+            rows = slice(start, start + step)
+            whitened[rows] = np.einsum(
+                "nde,ne->nd", whiteners[route[rows], nearest[rows]], offsets[rows]
+            )
+        return whitened
 
     @cached_property
-    def _path_whiteners(self) -> list[Array]:
-        whiteners = []
-        for shape in self.shapes:
-            covariance = shape.covariance.copy()
-            within = np.einsum("idie->ide", covariance)
-            within[...] = (1 + OWN_SHARE) * shape.blocks + TYPICAL_SHARE * self.typical
-            whiteners.append(_whitener(covariance.reshape(shape.mean.size, -1)))
-        return whiteners
+    def _whiteners(self) -> Array:
+        """For each route, and four places to a slice, since a bend turns the correlation."""
+        u = np.linspace(0, 1, 4 * len(self.paths[0].covariance) - 3)
+        sd = self.corridors.sd[:, :: (len(GRID) - 1) // (len(u) - 1)]
+        correlations = np.array([paths.blocks(u) for paths in self.paths])
+        correlations /= sd[..., None] * sd[..., None, :]
+        np.einsum("rudd->rud", correlations)[...] = 1
+        return np.linalg.inv(np.linalg.cholesky(correlations))
 
-    @cached_property
-    def _slice_whiteners(self) -> list[Array]:
-        shares = [PRIOR_TRACKS / (PRIOR_TRACKS + shape.tracks) for shape in self.shapes]
-        return [
-            _whitener(shape.blocks + share * self.typical)
-            for shape, share in zip(self.shapes, shares, strict=True)
+
+def power_mean(trips: Placed, distances: Array) -> Array:
+    """Over each trip's fixes, without the missing ones."""
+    seen = ~np.isnan(distances)
+    total = np.add.reduceat(np.where(seen, distances, 0) ** POWER, trips.starts)
+    return (total / np.maximum(np.add.reduceat(seen.astype(int), trips.starts), 1)) ** (1 / POWER)
+
+
+def _course(trips: Placed, squares: Array) -> Course:
+    distances = np.sqrt(squares)
+    return Course(power_mean(trips, distances), distances)
+
+
+def _typical_variances(routes: Sequence[Moments], counts: Array) -> Array:
+    """For each route (R, D), the variance that the scene's routes have at its size."""
+    spreads = np.array([route.spread.mean(axis=0) for route in routes])
+    sizes = np.array(
+        [
+            np.ptp(route.mean, axis=0) @ np.ptp(route.mean, axis=0) + variance_floor(route)
+            for route in routes
         ]
-
-
-def _whitener(covariance: Array) -> Array:
-    return np.linalg.inv(np.linalg.cholesky(covariance))
+    )
+    sizes = (sizes + spreads.sum(axis=1))[:, None]
+    if counts.max() == 1:
+        return UNKNOWN_SPREAD**2 * sizes * np.ones(spreads.shape)
+    # A new track misses a mean from n tracks by (n + 1) / (n - 1) times their own variance.
+    shares = spreads / sizes * ((counts + 1) / np.maximum(counts - 1, 1))[:, None]
+    weights = np.sqrt(counts - 1)  # The precision of a spread grows so.
+    return sizes * np.quantile(shares, 0.5, axis=0, weights=weights, method="inverted_cdf")

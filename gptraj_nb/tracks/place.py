@@ -54,6 +54,12 @@ class Placed:
         parts = self.u[rows], self.points[rows], self.t[rows]
         return Placed(*parts, self.sizes[tracks], self.extents[tracks])
 
+    def argmax(self, values: Array) -> Array:
+        """Where in each track `values` (N,) are largest, counting from its first row."""
+        values = np.nan_to_num(values, nan=-np.inf)
+        rows = np.flatnonzero(values == np.maximum.reduceat(values, self.starts)[self.owners])
+        return rows[np.searchsorted(rows, self.starts)] - self.starts
+
     def within(self, start: Array, end: Array) -> "Placed":
         """Each track on the stretch from its `start` to its `end`, instead of from 0 to 1."""
         return replace(self, u=start[self.owners] + (end - start)[self.owners] * self.u)
@@ -92,7 +98,7 @@ def place(tracks: Sequence[Track], align: str = "time") -> Placed:
     t[np.repeat([track.clock == "none" for track in tracks], sizes)] = np.nan
     points = np.concatenate([track.points for track in tracks])
     placed = Placed(by_time, points, t, sizes, durations)
-    return placed if align == "time" else _by_distance(placed)
+    return placed if align == "time" else by_distance(placed)
 
 
 def aligned(track: Track, align: str = "time") -> tuple[Array, Array, float]:
@@ -112,7 +118,7 @@ def interpolated(u: Array, points: Array, at: Array) -> Array:
     return np.transpose([np.interp(at, u[rows], values[rows]) for values, rows in columns])
 
 
-def _by_distance(placed: Placed) -> Placed:
+def by_distance(placed: Placed) -> Placed:
     """Summing every step would count a waiting object's jitter as travel. So the path runs
     through anchors that lie well clear of the noise, and other points are projected onto it."""
     points, owners = placed.points.copy(), placed.owners

@@ -108,7 +108,7 @@ class Track:
     def flaw(self) -> str | None:
         """Why no curve can be fitted to this track, or None if one can."""
         missing = np.isnan(self.points)
-        if len(self) == 1:
+        if len(self.t) == 1:
             return "only one point"
         if self.t[0] == self.t[-1]:
             return "all points at the same time"
@@ -130,7 +130,9 @@ class Track:
         return shown_times(self.t if t is None else t, self.clock)
 
     def with_label(self, label: Hashable) -> "Track":
-        return replace(self, label=label)
+        twin = object.__new__(Track)  # The arrays are read-only and checked, so they are shared.
+        twin.__dict__.update(self.__dict__, label=None if _is_missing(label) else label)
+        return twin
 
     def degrees(self) -> Array:
         """The points as longitude and latitude."""

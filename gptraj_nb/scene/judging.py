@@ -1,0 +1,102 @@
+"""Which route each trip is on, which stretch of it, and how odd the trip is there."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import softmax
+
+from gptraj_nb.arrays import Array
+from gptraj_nb.model.matching import MIXES, PROBES
+from gptraj_nb.scene.scoring import Course, Scorer
+from gptraj_nb.scene.timing import Timing, timing
+from gptraj_nb.threads import one_blas_thread
+from gptraj_nb.tracks.place import Placed
+
+# Added to each point's variance when routes compete, as a share of the scene's typical variance.
+# Without it a route trusts the directions that its tracks happen not to have tried.
+PADDING = 0.25
+# A trip within this many standard deviations of a whole route is not tried as a fragment.
+ORDINARY = 2.0
+# Of a fragment's nearest routes, this many are searched.
+SHORTLIST = 8
+# The prior: this share of trips are fragments, whose odds grow as this power of their length.
+FRAGMENTS, LONGER_IS_LIKELIER = 0.1, 4
+TRACKS_AT_ONCE = 256
+
+
+class Verdicts(NamedTuple):
+    """For each of some trips, its likeliest route and how it fits there."""
+
+    trips: Placed  # with their own progress
+    probabilities: Array  # (T, routes)
+    route: Array  # (T,)
+    stretch: Array  # (T, 2): from 0 to 1 for a whole trip
+    course: Course
+    timing: Timing
+
+    @property
+    def anomaly(self) -> Array:
+        return np.maximum(self.course.score, np.abs(self.timing.score))
+
+    @property
+    def progress(self) -> Array:
+        """Each fix's place on its route."""
+        return self.trips.within(*self.stretch.T).u
+
+
+@one_blas_thread()
+def judge(scorer: Scorer, trips: Placed, allowed: Array | None = None) -> Verdicts:
+    """Place trips, whole or not, and score them. `allowed` (T, routes) limits their routes."""
+    probes, everyone = trips.at(PROBES), np.arange(len(trips))
+    allowed = np.broadcast_to(True if allowed is None else allowed, (len(trips), len(scorer.paths)))
+    priors = np.where(allowed, np.log(scorer.counts), -np.inf)
+    whole = np.transpose([_fit(scorer, k, PROBES, probes) for k in range(len(scorer.paths))])
+    whole += priors
+    course = scorer.course(trips, whole.argmax(axis=1))
+
+    doubtful = np.flatnonzero(course.score > ORDINARY)
+    owner, route, ends, doubts, evidence = _as_fragments(scorer, probes, doubtful, allowed)
+    parts = np.full(whole.shape, -np.inf)
+    parts[owner, route] = evidence + priors[owner, route]
+    probabilities = softmax(np.logaddexp(whole, parts), axis=1)
+    best = probabilities.argmax(axis=1)
+
+    stretch, doubt = np.tile([0.0, 1.0], (len(trips), 1)), np.zeros(len(trips))
+    chosen = (route == best[owner]) & (parts > whole)[everyone, best][owner]
+    stretch[owner[chosen]] = ends[chosen]
+    doubt[owner[chosen]] = doubts[chosen] @ [-1, 1] @ [-1, 1]
+    if len(doubtful):
+        again = scorer.course(trips.take(doubtful).within(*stretch[doubtful].T), best[doubtful])
+        course.score[doubtful], course.distance[trips.rows(doubtful)] = again
+    clocks = [route.clock for route in scorer.routes]
+    return Verdicts(
+        trips, probabilities, best, stretch, course, timing(clocks, trips, best, stretch, doubt)
+    )
+
+
+def _as_fragments(
+    scorer: Scorer, probes: Array, tracks: Array, allowed: Array
+) -> tuple[Array, Array, Array, Array, Array]:
+    """For pairs of a track and a route near it: both, the stretch, its covariance, the evidence."""
+    found = [(np.empty(0, int), np.empty(0, int), np.empty((0, 2)), np.empty((0, 2, 2)))]
+    for start in range(0, len(tracks), TRACKS_AT_ONCE):
+        some = tracks[start : start + TRACKS_AT_ONCE]
+        near = scorer.corridors.nearest(probes[some])
+        open_to = np.take_along_axis(allowed[some], near, axis=1)
+        rows, ranks = np.nonzero(open_to & (open_to.cumsum(axis=1) <= SHORTLIST))
+        owner, route = some[rows], near[rows, ranks]
+        found.append((owner, route, *scorer.corridors.stretches(route, probes[owner])))
+    owner, route, ends, doubts = map(np.concatenate, zip(*found, strict=True))
+    # The likelihood at the best stretch, times the prior's mass about it (Laplace's method).
+    length, power = np.diff(ends)[:, 0] + PROBES[1] / 8, LONGER_IS_LIKELIER
+    density = FRAGMENTS * (power + 1) * (power + 2) * length**power
+    evidence = np.log(density * 2 * np.pi * np.sqrt(np.linalg.det(doubts)))
+    for k in np.unique(route):
+        pairs = route == k
+        evidence[pairs] += _fit(scorer, k, ends[pairs] @ MIXES.T, probes[owner[pairs]])
+    return owner, route, ends, doubts, evidence
+
+
+def _fit(scorer: Scorer, route: int, u: Array, probes: Array) -> Array:
+    paths = scorer.paths[route]
+    return paths.log_likelihoods(u, probes, paths.scatter(u) + PADDING * scorer.priors[route])
