@@ -4,17 +4,25 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Executor, Future
 from functools import partial
-from itertools import chain
-from typing import TypeVar
+from itertools import chain, islice
+from typing import Any, TypeVar
 
-from gptraj_nb.model.route import RouteModel, check_settings
-from gptraj_nb.model.summarise import as_track, checked, chunks, summarise
+from gptraj_nb.model.base import check_settings
+from gptraj_nb.model.mixtures import warn_of_mixture
+from gptraj_nb.model.moments import Moments
+from gptraj_nb.model.placing import placed_to_learn
+from gptraj_nb.model.route import RouteModel
+from gptraj_nb.model.summarise import as_track, checked, chunks, summarise_placed
+from gptraj_nb.model.whole import Calibration
 from gptraj_nb.progress import progress
+from gptraj_nb.tracks.angles import as_periods, find_periods, note_periods, unwrapped
 from gptraj_nb.tracks.collection import Tracks
 from gptraj_nb.tracks.frame import Frame
 from gptraj_nb.tracks.track import Track
 
 CHUNKS_IN_FLIGHT = 64
+# Elastic alignment warps this many tracks onto each other, and any more onto their mean.
+TEMPLATE_TRACKS = 100
 Result = TypeVar("Result")
 
 
@@ -23,24 +31,50 @@ def learn(
     support: int | None = None,
     align: str = "time",
     executor: Executor | None = None,
+    period: Any = None,
 ) -> RouteModel:
     """Fit a GP to each track and combine them. `tracks` may be a stream of any length.
 
     support: K; None chooses it from the data.
-    align: "time", or "distance" for tracks that pause or change pace.
+    align: "time"; "distance" for tracks that pause or change pace; "elastic" to match shapes.
     executor: a `concurrent.futures` executor to fit the tracks in; the result is the same.
+    period: of angles, such as 360: one for all coordinates, or a list with None for those that
+        are not angles. By default, a coordinate that plainly wraps is an angle.
     """
     check_settings(support, align)
     total = len(tracks) if isinstance(tracks, Sized) else None
     stream, frame = learnable(tracks)
+    first = list(islice(stream, TEMPLATE_TRACKS)) if align == "elastic" else None
+    jobs = chunks(stream)
+    first = first or next(jobs)
+    asked = as_periods(period, first[0].dimensions)
+    periods = find_periods(first, asked)
+    first = unwrapped(first, periods)
+    calibration = Calibration.of(first)
+
+    def later() -> Iterator[list[Track]]:
+        nonlocal periods, calibration
+        for job in jobs:
+            periods, calibration = (
+                find_periods(job, periods),
+                calibration.merge(Calibration.of(job)),
+            )
+            yield unwrapped(job, periods, centre)
+
     with progress("Learning", total) as advance:
-        parts = in_order(partial(summarise, align=align), chunks(stream), executor)
-        moments = next(parts)
+        moments, paths = summarise_placed(placed_to_learn(None, first, align))
         advance(moments.count)
-        for part in parts:
+        centre, template = moments.mean.mean(axis=0), moments if align == "elastic" else None
+        for part in in_order(partial(_summarise, template, align), later(), executor):
             moments = moments.merge(part)
             advance(part.count)
-    return RouteModel(moments, support, align, frame)
+    note_periods(asked, periods)
+    warn_of_mixture(moments, first, paths)
+    return RouteModel(moments, support, align, frame, periods=periods, calibration=calibration)
+
+
+def _summarise(template: Moments | None, align: str, tracks: list[Track]) -> Moments:
+    return summarise_placed(placed_to_learn(template, tracks, align))[0]
 
 
 def learnable(tracks: Iterable[Track]) -> tuple[Iterator[Track], Frame | None]:

@@ -55,6 +55,14 @@ def find_periods(tracks: Sequence[Track], known: Periods | None = None) -> Perio
     return tuple(periods)
 
 
+def common_periods(first: Periods, second: Periods) -> Periods:
+    """What either knows of each coordinate. Raises if they disagree."""
+    pairs = list(zip(first, second, strict=True))
+    if any(None not in pair and pair[0] != pair[1] for pair in pairs):
+        raise ValueError("The models differ in the periods of their angles. Learn them alike.")
+    return tuple(b if a is None else a for a, b in pairs)
+
+
 def note_periods(before: Periods, after: Periods, stacklevel: int = 3) -> None:
     """Warn of the coordinates that have been found to be angles."""
     found = [

@@ -1,0 +1,77 @@
+"""Telling when tracks, or two models, are plainly not one route."""
+
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from gptraj_nb.arrays import Array
+from gptraj_nb.model.moments import Moments
+from gptraj_nb.tracks.place import Placed
+from gptraj_nb.tracks.track import Track
+from gptraj_nb.tracks.trips import several_trips
+
+# Tracks that keep within this share of their mean path's size are one route, with no more ado.
+TIGHT = 0.1
+# One distance is clearly more than another at this ratio.
+CLEARLY = 4
+# Fewer tracks make no group, and say little of a spread.
+FEWEST = 3
+# The checks look at no more tracks, so that they cost little beside learning.
+SAMPLE = 64
+
+
+def warn_of_mixture(moments: Moments, tracks: Sequence[Track], paths: Array) -> None:
+    """Warn if some of the moments' `tracks`, with their smooth `paths` (tracks, slices, D), are
+    clearly several trips each, or follow several routes."""
+    size = np.linalg.norm(np.ptp(moments.mean, axis=0))
+    if moments.count > 1 and moments.spread.mean(axis=0).sum() <= (TIGHT * size) ** 2:
+        return
+    longest = sorted(tracks, key=len)[-FEWEST:]
+    if several_trips(longest).sum() > len(longest) / 2:
+        problem = "hold several trips each"
+    elif _several_routes(paths[:: -(-len(paths) // SAMPLE)]):
+        problem = "follow several routes"
+    else:
+        return
+    warnings.warn(
+        f"These tracks seem to {problem}, and learn averages them into one. learn_scene cuts "
+        "recordings into trips and finds their routes.",
+        stacklevel=3,
+    )
+
+
+def check_same_way(first: Moments, second: Moments) -> None:
+    """Raise if one route runs the other's way backwards: their mean would stand still."""
+    forward, backward = (
+        np.mean((first.mean - mean) ** 2) for mean in (second.mean, second.mean[::-1])
+    )
+    # The two ways may keep to their own sides, so half the distance is enough.
+    opposite = forward > max(4 * backward, CLEARLY * np.mean(first.variance + second.variance))
+    if opposite and min(first.count, second.count) >= FEWEST:
+        raise ValueError(
+            "These routes run in opposite directions, so their mean would follow neither. "
+            "Keep them as two routes."
+        )
+
+
+def _several_routes(paths: Array) -> bool:
+    count, slices, dimensions = paths.shape
+    if count <= FEWEST:
+        return False
+    travelled = np.linalg.norm(np.diff(paths, axis=1, prepend=paths[:, :1]), axis=2).cumsum(axis=1)
+    lengths = np.maximum(travelled[:, -1], 1e-300)
+    # Tracks that get somewhere, but whose directions largely cancel.
+    headings = (paths[:, -1] - paths[:, 0]) / lengths[:, None]
+    directness = np.linalg.norm(headings, axis=1).mean()
+    if dimensions > 1 and directness > max(0.5, 2 * np.linalg.norm(headings.mean(axis=0))):
+        return True
+    # Or groups: most tracks have a few near them and then none until clearly further. They are
+    # compared by distance, since those that waited at a light are no route of their own.
+    u, points = (travelled / lengths[:, None]).ravel(), paths.reshape(-1, dimensions)
+    shapes = Placed(u, points, u, np.full(count, slices), lengths).at(np.linspace(0, 1, 9))
+    flat = shapes.reshape(count, -1)
+    apart = np.sort(cdist(flat, flat) / 3, axis=1)[:, FEWEST : count - FEWEST + 1]
+    gaps = apart[:, 1:] > np.maximum(CLEARLY * apart[:, :-1], TIGHT * lengths[:, None])
+    return bool(gaps.any(axis=1).mean() > 0.75)

@@ -1,0 +1,67 @@
+"""A route in time: velocities and accelerations on its mean clock, and samples safe to follow."""
+
+import numpy as np
+from scipy.interpolate import CubicSpline, PchipInterpolator, PPoly
+
+from gptraj_nb.arrays import Array
+from gptraj_nb.curves.gp import matrix_root
+from gptraj_nb.model.clock import PLACES, Clock
+from gptraj_nb.model.moments import Moments
+from gptraj_nb.model.paths import Paths
+from gptraj_nb.model.slices import GRID, on_slices
+from gptraj_nb.threads import one_blas_thread
+
+# A sample may accelerate this many times as hard as the tracks do, in the root mean square, where
+# they do so most. Some track reaches that mean, so a sample stays under twice the hardest.
+HARDEST = 1.8
+# Slices this far apart in progress are half correlated, where the tracks do not say otherwise.
+CORRELATION_LENGTH = 0.25
+
+
+def timetable(clock: Clock | None, u: Array) -> tuple[Array, PPoly]:
+    """The mean time at each `u`, and progress as a smooth function of time."""
+    # The tiny ramp keeps time rising where rows share a time stamp.
+    times = PLACES if clock is None else clock.mean + 1e-12 * (clock.mean[-1] or 1) * PLACES
+    fine = np.interp(np.linspace(0, 1, 2049), PLACES, times)
+    progress = CubicSpline(times, PLACES)
+    if (np.diff(progress(fine)) < -GRID[1] / 32).any():  # Beside a stop, a spline runs backwards.
+        progress = PchipInterpolator(times, PLACES)
+    return np.interp(u, np.maximum.accumulate(progress(fine)), fine), progress
+
+
+def rates(values: Array, clock: Clock | None, u: Array, order: int) -> Array:
+    """The first or second derivative in time, at `u`, of curves given on the grid (grid, n)."""
+    curve, (t, progress) = CubicSpline(GRID, values - values[0]), timetable(clock, u)
+    pace, change = progress(t, 1)[:, None], progress(t, 2)[:, None]
+    return curve(u, 1) * pace if order == 1 else curve(u, 2) * pace**2 + curve(u, 1) * change
+
+
+@one_blas_thread()
+def samples(moments: Moments, u: Array, count: int, rng: np.random.Generator) -> Array:
+    """Paths (count, len(u), D) that depart from the mean in the ways that the tracks do."""
+    covariance, sd = moments.covariance.copy(), np.sqrt(on_slices(moments.doubt).T)
+    slices, dimensions = covariance.shape[:2]
+    np.einsum("idjd->dij", covariance)[...] += smooth(slices) * sd[:, :, None] * sd[:, None]
+    # The root of the correlation, so that a coordinate in small units is not rounded away.
+    scales = np.sqrt(np.maximum(np.einsum("idid->id", covariance), 1e-300)).ravel()
+    root = matrix_root(covariance.reshape(len(scales), -1) / scales / scales[:, None]) * scales
+    draws = (rng.standard_normal((count, len(root))) @ root).reshape(count, slices, dimensions)
+
+    paths = Paths(moments, covariance)
+    mean, weights = (rates(v, moments.clock, GRID, 2) for v in (moments.mean, paths.weights(GRID)))
+    squares = (mean**2).sum(axis=1) + (weights @ np.einsum("idjd->ij", covariance) * weights).sum(1)
+    shares = largest_share(mean, weights @ draws, HARDEST * np.sqrt(max(squares.max(), 0)))
+    return moments.at(u)[0] + paths.weights(u) @ (shares[:, None, None] * draws)
+
+
+def smooth(slices: int) -> Array:
+    """A correlation between slices: rational quadratic, so smooth, yet of long reach."""
+    u = np.linspace(0, 1, slices)
+    return 1 / (1 + (np.subtract.outer(u, u) / CORRELATION_LENGTH) ** 2)
+
+
+def largest_share(base: Array, extra: Array, limit: float) -> Array:
+    """The largest s up to 1 that keeps each row of base + s extra (..., n, D) within `limit`."""
+    a, b, c = (extra**2).sum(-1), (base * extra).sum(-1), (base**2).sum(-1) - limit**2
+    roots = np.sqrt(np.maximum(b**2 - a * c, 0)) - b
+    return np.divide(roots, a, out=np.ones_like(a), where=a > 0).min(axis=-1).clip(0, 1)
