@@ -42,18 +42,24 @@ class Clock:
         weights = _weights(end) - _weights(start)
         return weights @ self.mean, np.maximum((weights @ self.covariance * weights).sum(-1), 0)
 
-    def section(self, start: float, end: float) -> "Clock":
-        """The clock of the stretch from `start` to `end`."""
-        return self._read(_weights(start + (end - start) * PLACES) - _weights(start))
+    def read(self, u: Array) -> "Clock":
+        """The clock of a route whose even progress lies at these rising values of this one's."""
+        places = np.interp(PLACES, np.linspace(0, 1, len(u)), u)
+        return self._carried(_weights(places) - _weights(places[0]))
 
     def then(self, other: "Clock", seam: float) -> "Clock":
-        """This clock up to progress `seam`, then `other`; the two stretches vary independently."""
-        first = self._read(_weights(np.minimum(PLACES / seam, 1)))
-        second = other._read(_weights(np.maximum((PLACES - seam) / (1 - seam), 0)))
-        count = min(self.count, other.count)
-        return Clock(count, first.mean + second.mean, first.covariance + second.covariance)
+        """This clock up to progress `seam`, then `other`. A trip that is slow on one is on both."""
+        first = self._carried(_weights(np.minimum(PLACES / seam, 1)))
+        second = other._carried(_weights(np.maximum((PLACES - seam) / (1 - seam), 0)))
+        delays = (
+            part.covariance[-1] / (np.sqrt(part.covariance[-1, -1]) or 1.0)
+            for part in (first, second)
+        )
+        shared = np.outer(*delays)
+        covariance = first.covariance + second.covariance + shared + shared.T
+        return Clock(min(self.count, other.count), first.mean + second.mean, covariance)
 
-    def _read(self, weights: Array) -> "Clock":
+    def _carried(self, weights: Array) -> "Clock":
         return Clock(self.count, weights @ self.mean, weights @ self.covariance @ weights.T)
 
 

@@ -16,7 +16,6 @@ from gptraj_nb.curves.smooth import Smoothed
 from gptraj_nb.model.clock import Clock
 from gptraj_nb.model.slices import (
     GRID,
-    GRID_POINTS,
     between_slices,
     combine_joint,
     on_slices,
@@ -100,17 +99,22 @@ class Moments:
 
     def section(self, start: float, end: float) -> "Moments":
         """The stretch from `start` to `end`, with its own progress from 0 to 1."""
-        slices = len(self.covariance)
-        weights = between_slices(slices)(np.linspace(start, end, slices))
-        mean, spread, doubt = self.at(np.linspace(start, end, GRID_POINTS))
+        return self.read(start + (end - start) * GRID)
+
+    def read(self, u: Array) -> "Moments":
+        """The moments whose grid lies at these rising values of progress."""
+        weights = between_slices(len(self.covariance))(
+            u[:: (len(u) - 1) // (len(self.covariance) - 1)]
+        )
+        mean, spread, doubt = self.at(u)
         return replace(
             self,
             mean=mean,
             spread=spread,
             doubt=doubt,
             covariance=resampled(self.covariance, weights),
-            extent=self.extent * (end - start),
-            clock=self.clock and self.clock.section(start, end),
+            extent=float(self.extent * (u[-1] - u[0])),
+            clock=self.clock and self.clock.read(u),
         )
 
     @property

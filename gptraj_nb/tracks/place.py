@@ -1,16 +1,17 @@
-"""The one way from tracks to progress, 0 to 1: by normalised time, or by distance travelled."""
+"""The one way from tracks to progress, 0 to 1: by time, by distance travelled, or by shape."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
 
 from gptraj_nb.arrays import Array
+from gptraj_nb.tracks.elastic import registered
 from gptraj_nb.tracks.track import Track
 
-ALIGNMENTS = ("time", "distance")
+ALIGNMENTS = ("time", "distance", "elastic")
 # A step counts as travel once it is this many times the track's jitter.
 CLEAR_OF_JITTER = 6
 
@@ -24,6 +25,10 @@ class Placed:
     t: Array  # (N,): the time since the track's first point; NaN with no clock
     sizes: Array  # (tracks,): rows in each
     extents: Array  # (tracks,): duration or length, as aligned
+
+    @classmethod
+    def together(cls, parts: Sequence["Placed"]) -> "Placed":
+        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
 
     def __len__(self) -> int:
         return len(self.sizes)
@@ -88,7 +93,10 @@ class Placed:
 
 
 def place(tracks: Sequence[Track], align: str = "time") -> Placed:
-    """Give every point of these tracks, which share their dimensions and frame, a progress."""
+    """Give every point of these tracks, which share their dimensions and frame, a progress.
+
+    "elastic" aligns them to each other, so they must be of one route.
+    """
     check_alignment(align)
     sizes = np.array([len(track.t) for track in tracks])
     t, ends = np.concatenate([track.t for track in tracks]), sizes.cumsum() - 1
@@ -98,7 +106,9 @@ def place(tracks: Sequence[Track], align: str = "time") -> Placed:
     t[np.repeat([track.clock == "none" for track in tracks], sizes)] = np.nan
     points = np.concatenate([track.points for track in tracks])
     placed = Placed(by_time, points, t, sizes, durations)
-    return placed if align == "time" else by_distance(placed)
+    if align == "elastic":
+        return registered(placed)
+    return by_distance(placed) if align == "distance" else placed
 
 
 def aligned(track: Track, align: str = "time") -> tuple[Array, Array, float]:
@@ -109,7 +119,7 @@ def aligned(track: Track, align: str = "time") -> tuple[Array, Array, float]:
 
 def check_alignment(align: str) -> None:
     if align not in ALIGNMENTS:
-        raise ValueError(f"align must be 'time' or 'distance', not {align!r}.")
+        raise ValueError(f"align must be 'time', 'distance' or 'elastic', not {align!r}.")
 
 
 def interpolated(u: Array, points: Array, at: Array) -> Array:
