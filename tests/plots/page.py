@@ -2,12 +2,17 @@
 
 from base64 import b64encode
 
-from gptraj_nb.plots.widget import Plot
+from gptraj_nb.plots.widget import PLOTLY_JS, Plot
 
 PAGE = """async ([script, state]) => {
   const listeners = {};
   state._library = Uint8Array.from(atob(state._library), (letter) => letter.charCodeAt(0));
-  window.outbox = [];
+  [window.outbox, window.images] = [[], []];
+  window.Image = class extends Image {
+    constructor() {
+      images.push(super());
+    }
+  };
   window.update = (next) => {
     const changed = Object.keys(next).filter((name) => next[name] !== state[name]);
     Object.assign(state, next);
@@ -28,17 +33,39 @@ PIXEL = """([n, x, y]) => {
 }"""
 
 
+def new_tab(browser):
+    """A tab, and the list of its requests. Those to another computer are stopped."""
+    tab, requests = browser.new_page(viewport={"width": 900, "height": 600}), []
+
+    def note(route):
+        requests.append(route.request.url)
+        route.continue_() if requests[-1].startswith("http://127.0.0.1:") else route.abort()
+
+    tab.route("**/*", note)
+    tab.set_default_timeout(90_000)
+    return tab, requests
+
+
+def plain(browser, figure):
+    """The requests that plotly.js alone makes to show a figure."""
+    tab, requests = new_tab(browser)
+    tab.add_script_tag(path=PLOTLY_JS)
+    show = "async (json) => void (await Plotly.newPlot(document.body, JSON.parse(json)))"
+    tab.evaluate(show, figure.to_json())
+    tab.evaluate(
+        "Promise.allSettled([...document.querySelectorAll('image')].map((i) => i.decode()))"
+    )
+    tab.close()
+    return requests
+
+
 class Page:
-    def __init__(self, browser, figure, width=900, height=600):
-        self.plot, self.tab = Plot(figure), browser.new_page()
-        self.requests, self.errors = [], []
-        self.tab.set_default_timeout(90_000)
-        self.tab.set_viewport_size({"width": width, "height": height})
-        self.tab.on("request", lambda request: self.requests.append(request.url))
+    def __init__(self, browser, figure):
+        self.plot, self.errors = Plot(figure), []
+        self.tab, self.requests = new_tab(browser)
         self.tab.on("pageerror", lambda error: self.errors.append(error))
-        self.tab.set_content(
-            f"<style>body {{margin: 0}} main {{height: 100vh}} {self.plot._css}</style><main></main>"
-        )
+        self.tab.set_content('<body style="margin: 0"><main style="height: 100vh"></main>')
+        self.tab.add_style_tag(content=self.plot._css)
         library = {"_library": b64encode(self.plot._library).decode()}
         self.tab.evaluate(PAGE, [self.plot._esm, self._state() | library])
         self.tab.locator("[data-paints]").wait_for()
@@ -77,6 +104,10 @@ class Page:
         """Red, green, blue and opacity of a canvas at a point."""
         read = "(canvas, at) => [...canvas.getContext('2d').getImageData(...at, 1, 1).data]"
         return self.tab.locator(f"canvas.{layer}").evaluate(read, self.pixel(x, y))
+
+    def wait_for_images(self):
+        self.tab.wait_for_function("images.every((image) => image.complete)")
+        self.sync()
 
     def heard(self, event):
         gestures = []

@@ -28,7 +28,7 @@ async function render({ model, el: host }) {
   const reset = () => ((zoom = {}), schedule());
 
   function loaded(image) {
-    const element = Object.assign(new Image(), { src: image.source });
+    const element = Object.assign(new Image(), { crossOrigin: "anonymous", src: image.source });
     element.onload = () => ((layers.images.view = null), paintLayers());
     return { ...image, element };
   }
