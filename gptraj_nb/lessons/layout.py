@@ -44,7 +44,12 @@ def plane(data: Sequence[Trace], names: Sequence[str], title: str = "", **settin
 def view(tracks: Sequence[Track]) -> dict[str, Any]:
     """The ranges of a plane that holds the tracks, and its map if they are geographic."""
     x, y = extent((track.points[:, :2] for track in tracks), 0.1)
-    return {"x_range": x, "y_range": y, "ground": tracks[0].frame and Map(tracks[0].frame)}
+    return {"x_range": x, "y_range": y, "ground": ground(tracks[0])}
+
+
+def ground(thing: Any) -> Map | None:
+    """The map that a geographic track, model or scene lies on."""
+    return thing.frame and Map(thing.frame)
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,19 @@
 """Chapters 0 and 9: tracks seen against a scene."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from gptraj_nb.lessons.explorer import Explorer, menu, slider
-from gptraj_nb.lessons.layout import PROGRESS, paths, plane, view
+from gptraj_nb.lessons.layout import PROGRESS, ground, paths, plane, view
 from gptraj_nb.model.learn import learn
 from gptraj_nb.plots import traces
+from gptraj_nb.plots.drawing import Plane, limits
 from gptraj_nb.plots.figure import Figure, Panel, panels
 from gptraj_nb.plots.style import BLUE, GREY, INK, RED, colour
 from gptraj_nb.plots.traces import Trace
 from gptraj_nb.scene.scene import Scene
 from gptraj_nb.tracks.collection import Tracks
-from gptraj_nb.tracks.place import ALIGNMENTS
 from gptraj_nb.tracks.track import Track
 
 MOST_IN_A_MENU = 30
@@ -27,19 +26,20 @@ def _routes(scene: Scene) -> Trace:
 
 def plot_scene(scene: Scene, tracks: Tracks) -> Figure:
     """The tracks beside the routes learned from them."""
-    models = enumerate(scene.values())
-    routes = [trace for k, model in models for trace in traces.route_path(model, colour(k))]
+    flat, shown = Plane(), (scene.names, limits(scene, tracks), ground(scene))
+    painted, routes = flat.routes(scene)
     return panels(
-        plane([paths(tracks, None)], scene.names, f"{len(tracks):,} tracks", **view(tracks)),
-        plane(routes, scene.names, f"{len(scene)} routes, with 95% bands", **view(tracks)),
+        flat.panel([], *shown, behind=flat.traffic(tracks), title=f"{len(tracks):,} tracks"),
+        flat.panel(routes, *shown, painted=painted, title=f"{len(scene)} routes, with 95% bands"),
         height=350,
+        legend=False,
     )
 
 
 def plot_alignments(tracks: Sequence[Track], names: Sequence[str]) -> Figure:
     """The same tracks learned by time and by distance."""
     result = []
-    for align in ALIGNMENTS:
+    for align in "time", "distance":
         route = traces.route_path(learn(tracks, align=align), BLUE, "mean and 95% band")
         result.append(plane([paths(tracks), *route], names, f"Progress by {align}", **view(tracks)))
     return panels(*result, height=320)
@@ -54,7 +54,7 @@ def plot_strays(scene: Scene, tracks: Sequence[Track]) -> Figure:
         on_map += [traces.line(x, y, colour(k), name), traces.dots(x[:1], y[:1], colour(k), size=9)]
         along.append(traces.line(*scene.strays(track), colour(k), name))
     return panels(
-        plane(on_map, scene.names, "A dot marks the start"),
+        plane(on_map, scene.names, "A dot marks the start", ground=ground(scene)),
         Panel(along, "Distance from the nearest route", PROGRESS, "standard deviations", log="y"),
         height=330,
     )
@@ -65,7 +65,6 @@ def explore_forecast(scene: Scene, tracks: Sequence[Track], seen: int = 40) -> E
     by_id = {track.id: track for track in tracks[:MOST_IN_A_MENU]}
     routes, frame = _routes(scene), view(tracks)
     reach = np.ptp(frame["y_range"]) * np.array([-0.15, 0.15])
-    close: dict[str, Any] = dict.fromkeys(frame, reach)
 
     def draw(id: object, percent: int) -> Figure:
         track = by_id[id]
@@ -74,19 +73,20 @@ def explore_forecast(scene: Scene, tracks: Sequence[Track], seen: int = 40) -> E
         known, rest = start.points.T, track.points[len(start) :].T
         data = [
             routes,
-            *traces.route_path(forecast, RED, "forecast and 95% band", u=forecast.ahead()),
+            *traces.route_path(forecast, RED, "forecast and 95% band"),
             traces.dots(known[0], known[1], INK, "seen"),
             traces.dots(rest[0], rest[1], INK, "still to come", symbol="circle-open"),
         ]
         ranked = sorted(forecast.probabilities.items(), key=lambda pair: -pair[1])[:3]
         odds = "; ".join(f"{label}: {share:.0%}" for label, share in ranked if share > 0.01)
         east, north = known[:2, -1]
-        near = [trace | {"x": trace["x"] - east, "y": trace["y"] - north} for trace in data]
+        close = frame | {"x_range": east + reach, "y_range": north + reach}
         return panels(
             plane(data, scene.names, "The scene", **frame),
-            plane(near, scene.names, "Close up, from the last position seen", **close),
+            plane(data, scene.names, "Around the last position seen", **close),
             height=350,
             title=odds,
+            key=f"{id} {percent}",
         )
 
     return Explorer(draw, id=menu("track", by_id), percent=slider("seen (%)", seen, 10, 95, 5))
