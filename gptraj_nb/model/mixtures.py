@@ -10,7 +10,7 @@ from gptraj_nb.arrays import Array
 from gptraj_nb.model.moments import Moments
 from gptraj_nb.tracks.place import Placed
 from gptraj_nb.tracks.track import Track
-from gptraj_nb.tracks.trips import several_trips
+from gptraj_nb.tracks.trips import trips
 
 # Tracks that keep within this share of their mean path's size are one route, with no more ado.
 TIGHT = 0.1
@@ -26,10 +26,10 @@ def warn_of_mixture(moments: Moments, tracks: Sequence[Track], paths: Array) -> 
     """Warn if some of the moments' `tracks`, with their smooth `paths` (tracks, slices, D), are
     clearly several trips each, or follow several routes."""
     size = np.linalg.norm(np.ptp(moments.mean, axis=0))
-    if moments.count > 1 and moments.spread.mean(axis=0).sum() <= (TIGHT * size) ** 2:
+    spread = np.sqrt(moments.spread.mean(axis=0).sum())
+    if moments.count > 1 and spread <= TIGHT * size:
         return
-    longest = sorted(tracks, key=len)[-FEWEST:]
-    if several_trips(longest).sum() > len(longest) / 2:
+    if _several_trips(tracks, blurred=CLEARLY * spread > size):
         problem = "hold several trips each"
     elif _several_routes(paths[:: -(-len(paths) // SAMPLE)]):
         problem = "follow several routes"
@@ -54,6 +54,13 @@ def check_same_way(first: Moments, second: Moments) -> None:
             "These routes run in opposite directions, so their mean would follow neither. "
             "Keep them as two routes."
         )
+
+
+def _several_trips(tracks: Sequence[Track], blurred: bool) -> bool:
+    """A movement may pause a few times, if its mean is not `blurred`, and a signal any number."""
+    longest = sorted(tracks, key=len)[-FEWEST:]
+    allowed = 1 if blurred or longest[0].frame else CLEARLY
+    return longest[0].dimensions > 1 and len(trips(longest)) > (allowed + 0.5) * len(longest)
 
 
 def _several_routes(paths: Array) -> bool:
