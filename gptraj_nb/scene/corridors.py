@@ -13,6 +13,8 @@ from gptraj_nb.tracks.stack import norms
 REACH = 0.2
 # A k-d tree is quick in this many dimensions: enough for where a path starts, ends and bends.
 SEARCHED = 8
+# A 1-D signal is drawn against time, about this many times as long as its rise and fall.
+SIGNAL = 3
 
 
 def corridors(paths: Array) -> list[Array]:
@@ -53,13 +55,14 @@ def principal(rows: Array, count: int) -> Array:
     size = min(rows.shape)
     top = max(size - count, 0), size - 1
     if len(rows) > size:
-        return rows @ eigh(rows.T @ rows, subset_by_index=top, check_finite=False)[1]
+        return rows @ eigh(rows.T @ rows, subset_by_index=top, check_finite=False)[1][:, ::-1]
     variances, axes = eigh(rows @ rows.T, subset_by_index=top, check_finite=False)
-    return axes * np.sqrt(np.abs(variances))
+    return (axes * np.sqrt(np.abs(variances)))[:, ::-1]
 
 
 def lengths(paths: Array) -> Array:
-    return norms(np.diff(paths, axis=-2)).sum(axis=-1)
+    """How long each path (..., S, D) is."""
+    return norms(np.diff(paths, axis=-2)).sum(axis=-1) * (SIGNAL if paths.shape[-1] == 1 else 1)
 
 
 def rms(offsets: Array) -> Array:

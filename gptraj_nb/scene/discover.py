@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from gptraj_nb.arrays import Array, as_count
 from gptraj_nb.progress import progress
-from gptraj_nb.scene.corridors import corridors, members, rms
-from gptraj_nb.scene.lanes import best_split
+from gptraj_nb.scene.corridors import corridors, members
+from gptraj_nb.scene.lanes import Split, best_split
 from gptraj_nb.tracks.place import place
 from gptraj_nb.tracks.track import Track
 
@@ -16,7 +17,7 @@ FEWEST_TRIPS = 3
 CHUNK = 500
 
 
-def discover(trips: Sequence[Track], routes: int | None = None, align=None) -> Array:
+def discover(trips: Sequence[Track], routes: int | None = None) -> Array:
     """A route number for each trip, 0 for the busiest, or -1 for a one-off.
 
     routes: exactly how many to find; None finds as many as are distinct.
@@ -28,19 +29,22 @@ def discover(trips: Sequence[Track], routes: int | None = None, align=None) -> A
     order = np.lexsort(paths.reshape(len(paths), -1).T)
     paths, one_unit = paths[order], trips[0].frame is not None
     groups = [lane for rows in corridors(paths) for lane in _lanes(paths, rows, one_unit)]
-    fewest = min(FEWEST_TRIPS, max(map(len, groups)))
-    kept = [rows for rows in groups if len(rows) >= fewest]
-    if routes is not None:
-        kept = kept if sum(map(len, kept)) >= routes else groups
-        kept = _fewer(paths, _more(paths, kept, routes, one_unit), routes)
+    # Where even the busiest group is small, those like it are routes too.
+    fewest = min(FEWEST_TRIPS, max(map(len, groups)) // 2 + 1)
+    found = [rows for rows in groups if len(rows) >= fewest]
+    if routes is not None and routes < len(found):
+        found = _fewer(paths, found, routes)
+    elif routes is not None:
+        rare = [rows for rows in groups if len(rows) < fewest]
+        found = _more(paths, found, rare, routes, one_unit)
     numbers = np.full(len(trips), -1)
-    for number, rows in enumerate(sorted(kept, key=len, reverse=True)):
+    for number, rows in enumerate(sorted(found, key=len, reverse=True)):
         numbers[order[rows]] = number
     return numbers
 
 
 def _paths(trips: Sequence[Track]) -> Array:
-    """Each trip at even steps of distance: (trips, S, D). In one dimension its shape is in time."""
+    """Each trip at even steps of distance, (trips, S, D); of time, for a 1-D signal."""
     dimensions = trips[0].dimensions
     u = np.linspace(0, 1, 17 if dimensions <= 8 else 9)
     pieces = []
@@ -53,37 +57,54 @@ def _paths(trips: Sequence[Track]) -> Array:
 
 
 def _lanes(paths: Array, rows: Array, one_unit: bool) -> list[Array]:
+    """Split a corridor until no part has distinct parts."""
     lanes, waiting = [], [rows]
     while waiting:
         rows = waiting.pop()
-        if len(rows) >= FEWEST_TRIPS and (split := best_split(paths[rows], one_unit)).strength >= 1:
-            waiting += [rows[part] for part in members(split.parts.astype(int))]
+        if (split := best_split(paths[rows], one_unit)).strength >= 1:
+            waiting += [rows[part] for part in members(split.parts)]
         else:
             lanes.append(rows)
     return lanes
 
 
-def _more(paths: Array, groups: list[Array], routes: int, one_unit: bool) -> list[Array]:
-    """Make the clearest splits, distinct or not, until there are enough groups."""
-    splits: list = []
-    while len(groups) < routes:
-        splits += [
-            best_split(paths[rows], one_unit) if len(rows) > 1 else (-1.0, None)
-            for rows in groups[len(splits) :]
-        ]
-        best = max(range(len(groups)), key=lambda k: (splits[k][0], len(groups[k])))
-        rows, parts = groups.pop(best), splits.pop(best)[1]
-        groups += [rows[part] for part in members(parts.astype(int))]
-    return groups
+def _more(
+    paths: Array, found: list[Array], rare: list[Array], routes: int, one_unit: bool
+) -> list[Array]:
+    """Add routes: the clearest split, or the furthest one-offs if they stand further apart."""
+    found, splits = list(found), list[Split]()
+    costs = _ward(paths, rare, found).min(axis=1) if rare else np.zeros(0)
+    waiting = sorted(zip(costs, range(len(rare)), strict=True))
+    while len(found) < routes:
+        splits += [best_split(paths[rows], one_unit) for rows in found[len(splits) :]]
+        best = max(range(len(found)), key=lambda k: (splits[k].strength, len(found[k])))
+        parts = [found[best][part] for part in members(splits[best].parts)]
+        gain = _ward(paths, parts[:1], parts[1:]).sum() if parts[1:] else -1
+        if waiting and waiting[-1][0] > gain:
+            found.append(rare[waiting.pop()[1]])
+        else:
+            del found[best], splits[best]
+            found += parts
+    return found
 
 
-def _fewer(paths: Array, groups: list[Array], routes: int) -> list[Array]:
-    """Join the pair that adds least to the spread (Ward), until there are few enough groups."""
+def _fewer(paths: Array, found: list[Array], routes: int) -> list[Array]:
+    """Join the pair that adds least to the sum of squares, until there are few enough."""
+    groups, costs = dict(enumerate(found)), _ward(paths, found, found)
+    sizes = np.array([len(rows) for rows in found])
+    np.fill_diagonal(costs, np.inf)
     while len(groups) > routes:
-        means = np.array([paths[rows].mean(axis=0) for rows in groups])
-        sizes = np.array([len(rows) for rows in groups])
-        costs = rms(means[:, None] - means) ** 2 / (1 / sizes[:, None] + 1 / sizes)
-        np.fill_diagonal(costs, np.inf)
-        first, second = np.unravel_index(costs.argmin(), costs.shape)
-        groups[first] = np.append(groups[first], groups.pop(second))
-    return groups
+        a, b = divmod(int(costs.argmin()), len(costs))
+        # Lance and Williams' update.
+        joined = (sizes + sizes[a]) * costs[a] + (sizes + sizes[b]) * costs[b] - sizes * costs[a, b]
+        groups[a], sizes[a] = np.append(groups[a], groups.pop(b)), sizes[a] + sizes[b]
+        costs[a] = costs[:, a] = joined / (sizes + sizes[a])
+        costs[b] = costs[:, b] = np.inf
+    return list(groups.values())
+
+
+def _ward(paths: Array, these: list[Array], those: list[Array]) -> Array:
+    """What joining each of these groups to each of those would add to the sum of squares."""
+    means = ([paths[rows].mean(axis=0).ravel() for rows in side] for side in (these, those))
+    shares = ([1 / len(rows) for rows in side] for side in (these, those))
+    return cdist(*means, "sqeuclidean") / np.add.outer(*shares)
