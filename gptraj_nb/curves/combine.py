@@ -16,10 +16,21 @@ class Curve(Protocol):
     def predict(self, x: Any, /) -> tuple[Array, Array]: ...
 
 
-def combine_slices(means: Array, variances: Array, weights: Array) -> tuple[Array, Array]:
-    """Eq. 8-9 along the first axis, in the centred form that survives large coordinates."""
+def slices(curve: Curve, x: Array) -> Array:
+    """The curve's mean and variance at `x`. A route of one dimension is a curve too."""
+    both = np.asarray(curve.predict(x), dtype=float)
+    return both[:, :, 0] if both.shape[2:] == (1,) else both
+
+
+def combine_slices(
+    means: Array, variances: Array, weights: Array, square: Callable[[Array], Array] = np.square
+) -> tuple[Array, Array]:
+    """Eq. 8-9 along the first axis, in the centred form that survives large coordinates.
+
+    With an outer product for `square`, the variances can be covariance matrices.
+    """
     mean = means[0] + _average(means - means[0], weights)
-    return mean, _average(variances + (means - mean) ** 2, weights)
+    return mean, _average(variances, weights) + _average(square(means - mean), weights)
 
 
 def fuse_slices(means: Array, variances: Array, weights: Array) -> tuple[Array, Array]:
@@ -32,7 +43,7 @@ def fuse_slices(means: Array, variances: Array, weights: Array) -> tuple[Array, 
 
 
 def _average(values: Array, weights: Array) -> Array:
-    return (weights * values).sum(axis=0) / weights.sum(axis=0)
+    return np.einsum("j...,j...->...", weights, values) / weights.sum(axis=0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +59,7 @@ class Aggregate:
 
     def predict(self, x: ArrayLike) -> tuple[Array, Array]:
         x = np.atleast_1d(x)
-        means, variances = np.array([curve.predict(x) for curve in self.curves]).swapaxes(0, 1)
+        means, variances = np.stack([slices(curve, x) for curve in self.curves], axis=1)
         return self.rule(means, variances, self.weights.reshape(-1, *[1] * (means.ndim - 1)))
 
 

@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg import solve_triangular
-from scipy.linalg.lapack import dpotrs
+from scipy.linalg.blas import dtrsm
 
 from gptraj_nb.arrays import Array, as_count, as_seconds, as_vector, frozen
-from gptraj_nb.curves.kernel import kernel
+from gptraj_nb.curves.kernel import SQUARED_EXPONENTIAL, check_kernel, kernel, log_derivative
 from gptraj_nb.threads import one_blas_thread
 
 # The least noise, relative to the squared amplitude, that keeps V positive definite.
@@ -24,7 +23,7 @@ class GP:
     """A GP with a constant prior mean `offset`, conditioned on `y` at `x`. `GP()` is a prior.
 
     `amplitude` is θ0, a standard deviation; `length_scale` is θ1; `noise` is a variance, or one
-    for each point.
+    for each point. `kernel` is "squared_exponential" (Eq. 2) or "matern32".
     """
 
     x: Any = ()
@@ -33,6 +32,7 @@ class GP:
     length_scale: float = 1.0
     noise: Any = 0.0
     offset: float = 0.0
+    kernel: str = SQUARED_EXPONENTIAL
 
     def __post_init__(self) -> None:
         x, y = as_inputs(self.x), as_vector(self.y, "y")
@@ -40,36 +40,35 @@ class GP:
             raise ValueError(f"x has {len(x)} values but y has {len(y)}.")
         if not (0 < self.amplitude < np.inf and 0 < self.length_scale < np.inf):
             raise ValueError("amplitude and length_scale must be positive numbers.")
+        check_kernel(self.kernel)
         self.__dict__.update(x=frozen(x), y=frozen(y), noise=as_noise(self.noise, len(x)))
 
     def __repr__(self) -> str:
         noise = f"{self.noise:.3g}" if isinstance(self.noise, float) else "per point"
+        kind = "" if self.kernel == SQUARED_EXPONENTIAL else f", kernel={self.kernel!r}"
         return (
             f"{type(self).__name__}({len(self.x)} points, amplitude={self.amplitude:.3g}, "
-            f"length_scale={self.length_scale:.3g}, noise={noise})"
+            f"length_scale={self.length_scale:.3g}, noise={noise}{kind})"
         )
 
     @one_blas_thread()
     def predict(self, x: ArrayLike) -> tuple[Array, Array]:
         """Eq. 5-6: the function's mean and variance, without noise, each of shape (len(x),)."""
         x = as_inputs(x)
-        mean, variance = np.empty(len(x)), np.empty(len(x))
+        mean, variance = np.empty((2, len(x)))
         for rows in row_slices(len(x)):
-            mean[rows], known, doubt = self._condition(x[rows])
-            variance[rows] = 1 - (known**2).sum(axis=0) + (doubt**2).sum(axis=0)
-        return self.offset + mean, self.amplitude**2 * np.maximum(variance, 0)
+            mean[rows], variance[rows] = self._posterior(x[rows])
+        return mean, np.maximum(variance, 0)
 
     def mean(self, x: ArrayLike) -> Array:
-        """Eq. 5 alone, which costs less."""
-        x = as_inputs(x)
-        parts = (self._weights @ self._basis(x[rows]) for rows in row_slices(len(x)))
-        return self.offset + np.concatenate([[], *parts])
+        """Eq. 5 alone."""
+        return self.predict(x)[0]
 
     def covariance(self, x: ArrayLike) -> Array:
         """Eq. 6 between all pairs of `x`."""
         x = as_inputs(x)
-        _, known, doubt = self._condition(x)
-        return self.amplitude**2 * (self._correlation(x, x) - known.T @ known + doubt.T @ doubt)
+        cross = self._whiten(self._kernel(self.x, x))
+        return self._kernel(x, x) - cross.T @ cross
 
     def sample(self, x: ArrayLike, count: int = 1, seed: Any = None) -> Array:
         """Functions drawn from the GP, shape (count, len(x))."""
@@ -90,59 +89,64 @@ class GP:
     @cached_property
     def log_likelihood(self) -> float:
         """Eq. 4, for y - offset."""
-        misfit = (self.y - self.offset) @ self._weights / self.amplitude**2
-        volume = 2 * np.log(np.diag(self._factor)).sum()
-        return float(-0.5 * (misfit + volume + len(self.x) * np.log(2 * np.pi * self.amplitude**2)))
+        misfit, log_determinant = self._likelihood_terms()
+        return float(-0.5 * (misfit + log_determinant + len(self.x) * np.log(2 * np.pi)))
 
     def gradient(self) -> Array:
-        """Derivatives of Eq. 4 by the logs of amplitude², length_scale and noise (B Eq. 5-7)."""
-        weights = self._weights / self.amplitude
-        pull = np.outer(weights, weights) - self._solve(np.eye(len(self.x)))
-        by_kernel = pull * self._gram
-        by_noise = np.diag(pull) * self._ratios
-        floored = self._ratios <= JITTER  # The floor moves with the amplitude, not the noise.
-        squares = (np.subtract.outer(self.x, self.x) / self.length_scale) ** 2
+        """Derivatives of Eq. 4 by the logs of amplitude², length_scale and noise (B Eq. 5-7).
+
+        Each is half the sum of (a a' - V⁻¹) times the derivative of V, where a = V⁻¹ (y - m).
+        """
+        root = self._whiten(np.eye(len(self.x)))
+        a = self._whitened_y @ root
+        pull = (np.outer(a, a) - root.T @ root) / 2
+        by_kernel, by_noise = pull * self._gram, np.diag(pull) * self._noises
+        by_length = by_kernel * log_derivative(self.x, self.length_scale, self.kernel)
+        floored = self._noises > self.noise  # The floor moves with the amplitude, not the noise.
         by_amplitude = by_kernel.sum() + by_noise[floored].sum()
-        return 0.5 * np.array([by_amplitude, (by_kernel * squares).sum(), by_noise[~floored].sum()])
+        return np.array([by_amplitude, by_length.sum(), by_noise[~floored].sum()])
 
-    def _condition(self, x: Array) -> tuple[Array, Array, Array]:
-        """The mean less its offset; and factors whose squares lower and raise the covariance."""
-        cross = self._basis(x)
-        known = solve_triangular(self._factor, cross, lower=True, check_finite=False)
-        return self._weights @ cross, known, known[:0]
+    def _posterior(self, x: Array) -> tuple[Array, Array]:
+        """Eq. 5-6: m + k' V⁻¹ (y - m), and k(x, x) - k' V⁻¹ k."""
+        cross = self._whiten(self._kernel(self.x, x))
+        return self.offset + self._whitened_y @ cross, self.amplitude**2 - (cross**2).sum(axis=0)
 
-    def _basis(self, x: Array) -> Array:
-        """The functions that `_weights` multiply, at `x`: one a row."""
-        return self._correlation(self.x, x)
+    def _likelihood_terms(self) -> tuple[float, float]:
+        """(y - m)' V⁻¹ (y - m), and log det V."""
+        return self._whitened_y @ self._whitened_y, 2 * np.log(np.diag(self._cholesky)).sum()
 
-    def _correlation(self, a: Array, b: Array) -> Array:
-        return kernel(a, b, length_scale=self.length_scale)
+    def _kernel(self, a: Array, b: Array) -> Array:
+        return kernel(a, b, self.amplitude, self.length_scale, self.kernel)
+
+    def _whiten(self, columns: Array) -> Array:
+        """L⁻¹ columns, where V = L L'. So a' V⁻¹ b is the product of whitened a and b."""
+        return solve_lower(self._cholesky, columns)
 
     @cached_property
-    def _ratios(self) -> Array:
-        return np.maximum(np.full(len(self.x), self.noise / self.amplitude**2), JITTER)
+    def _whitened_y(self) -> Array:
+        return self._whiten(self.y[:, None] - self.offset)[:, 0]
 
     @cached_property
-    def _factor(self) -> Array:
-        """The Cholesky factor of V / amplitude²."""
-        if len(self.x) > MAX_EXACT_POINTS:
-            raise ValueError(
-                f"An exact GP takes at most {MAX_EXACT_POINTS:,} points, not {len(self.x):,}. "
-                "Use fit_gp with its default, sparse=None."
-            )
-        return np.linalg.cholesky(self._gram + np.diag(self._ratios))
+    def _cholesky(self) -> Array:
+        return np.linalg.cholesky(self._gram + np.diag(self._noises))
 
     @cached_property
     def _gram(self) -> Array:
-        return self._correlation(self.x, self.x)
-
-    def _solve(self, right: Array) -> Array:
-        """LAPACK directly: on a short track, SciPy's checks take longer than the solve."""
-        return dpotrs(self._factor, right, lower=True)[0] if len(right) else right
+        if len(self.x) > MAX_EXACT_POINTS:
+            raise ValueError(
+                f"This needs the kernel matrix, which takes at most {MAX_EXACT_POINTS:,} points, "
+                f"not {len(self.x):,}. To predict, use fit_gp with its default, sparse=None."
+            )
+        return self._kernel(self.x, self.x)
 
     @cached_property
-    def _weights(self) -> Array:
-        return self._solve(self.y - self.offset)
+    def _noises(self) -> Array:
+        return np.maximum(np.full(len(self.x), self.noise), JITTER * self.amplitude**2)
+
+
+def solve_lower(triangle: Array, columns: Array) -> Array:
+    """BLAS directly: on a short track, the checks in SciPy's solver take longer than the solve."""
+    return dtrsm(1.0, triangle.T, columns.T, side=1).T if columns.size else columns
 
 
 def as_inputs(x: ArrayLike) -> Array:

@@ -1,34 +1,42 @@
-"""The squared-exponential kernel, exactly and as a finite set of features."""
+"""The kernels: the paper's squared exponential, and Matérn 3/2 for rougher signals."""
 
 import numpy as np
 
 from gptraj_nb.arrays import Array
 
-# In length scales. With these two, `bumps` reproduces the kernel to 1e-10.
-BUMP_SPACING = 0.45
-BUMP_MARGIN = 3.6
+SQUARED_EXPONENTIAL, MATERN32 = "squared_exponential", "matern32"
 
 
-def kernel(a: Array, b: Array, amplitude: float = 1.0, length_scale: float | Array = 1.0) -> Array:
-    """Eq. 2 for every pair: amplitude² exp(-(a - b)² / (2 length_scale²)), shape (len(a), len(b)).
+def kernel(
+    a: Array,
+    b: Array,
+    amplitude: float = 1.0,
+    length_scale: float | Array = 1.0,
+    kernel: str = SQUARED_EXPONENTIAL,
+) -> Array:
+    """The kernel for every pair, shape (len(a), len(b)), with r = |a - b| / length_scale.
 
+    Eq. 2 is amplitude² exp(-r² / 2). Matérn 3/2 is amplitude² (1 + √3 r) exp(-√3 r).
     Length scales of shape (..., 1, 1) give a stack of such matrices.
     """
-    return amplitude**2 * _bell(np.subtract.outer(a, b) / length_scale)
+    r = np.abs(np.subtract.outer(a, b)) / length_scale
+    if check_kernel(kernel) == MATERN32:
+        return amplitude**2 * (1 + np.sqrt(3) * r) * decay(np.sqrt(3) * r)
+    return amplitude**2 * decay(r**2 / 2)
 
 
-def bumps(x: Array, length_scale: float, span: tuple[float, float] = (0.0, 1.0)) -> Array:
-    """Features at evenly spaced pseudo-inputs: bumps(a) @ bumps(b).T is kernel(a, b) on `span`.
-
-    The kernel is the convolution of two narrower Gaussians; this is that integral as a sum.
-    """
-    width = (span[1] - span[0]) / length_scale
-    half = np.ceil((width / 2 + BUMP_MARGIN) / BUMP_SPACING)
-    centres = width / 2 + BUMP_SPACING * np.arange(-half, half + 1)
-    height = np.sqrt(BUMP_SPACING / np.sqrt(np.pi / 2))
-    return height * _bell(np.sqrt(2) * np.subtract.outer((x - span[0]) / length_scale, centres))
+def log_derivative(x: Array, length_scale: float, kernel: str) -> Array:
+    """d log k / d log length_scale, for every pair of `x`."""
+    r = np.abs(np.subtract.outer(x, x)) / length_scale
+    return 3 * r**2 / (1 + np.sqrt(3) * r) if kernel == MATERN32 else r**2
 
 
-def _bell(distance: Array) -> Array:
-    # The floor keeps products of tails clear of denormal numbers, which are very slow.
-    return np.exp(np.maximum(-0.5 * distance**2, -100.0))
+def decay(exponent: Array) -> Array:
+    """exp(-exponent), with a floor that keeps products clear of denormal numbers: they are slow."""
+    return np.exp(np.maximum(-exponent, -100.0))
+
+
+def check_kernel(kernel: str) -> str:
+    if kernel not in (SQUARED_EXPONENTIAL, MATERN32):
+        raise ValueError(f"kernel must be {SQUARED_EXPONENTIAL!r} or {MATERN32!r}, not {kernel!r}.")
+    return kernel

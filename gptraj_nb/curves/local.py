@@ -7,8 +7,10 @@ from numpy.typing import ArrayLike
 
 from gptraj_nb.arrays import Array, as_count
 from gptraj_nb.curves.combine import fuse_slices
-from gptraj_nb.curves.fit import fit_gp, observations
+from gptraj_nb.curves.fast import fit_gps
+from gptraj_nb.curves.fit import SPARSE_ABOVE, fit_gp, observations
 from gptraj_nb.curves.gp import GP, as_inputs, row_slices
+from gptraj_nb.curves.kernel import SQUARED_EXPONENTIAL
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +60,9 @@ class LocalGP:
         return np.sin(np.pi * share) ** 2 * ((share > 0) & (share < 1))
 
 
-def fit_local(x: ArrayLike, y: ArrayLike, window: int = 30, step: int = 10) -> LocalGP:
+def fit_local(
+    x: ArrayLike, y: ArrayLike, window: int = 30, step: int = 10, kernel: str = SQUARED_EXPONENTIAL
+) -> LocalGP:
     """Fit a GP to every `window` consecutive points, moving `step` points at a time.
 
     The last window always ends at the last point.
@@ -70,4 +74,7 @@ def fit_local(x: ArrayLike, y: ArrayLike, window: int = 30, step: int = 10) -> L
     starts = np.append(np.arange(0, last, step), last)
     if len(x) > window and (x[starts] == x[starts + window - 1]).any():
         raise ValueError(f"{window} points in a row have the same x. Use a larger window.")
-    return LocalGP([fit_gp(x[k : k + window], y[k : k + window]) for k in starts], x, starts)
+    rows = starts[:, None] + np.arange(min(window, len(x)))
+    if kernel == SQUARED_EXPONENTIAL and window <= SPARSE_ABOVE:
+        return LocalGP(fit_gps(x[rows], y[rows]), x, starts)  # The same, all at once.
+    return LocalGP([fit_gp(x[each], y[each], kernel=kernel) for each in rows], x, starts)

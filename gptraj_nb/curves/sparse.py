@@ -1,69 +1,86 @@
-"""GP regression through pseudo-inputs, in time linear in the number of points (Section VI-C)."""
+"""GP regression through pseudo-inputs, in time linear in the number of points (Section VI-C).
+
+Eq. 2 is the convolution of two narrower Gaussians. Written as a sum over evenly spaced
+pseudo-inputs, it is Φ Φ' for a matrix Φ of bumps: the package's one low-rank basis.
+"""
 
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import solve_triangular
+from numpy.typing import ArrayLike
+from scipy.linalg import cho_solve
 
 from gptraj_nb.arrays import Array
-from gptraj_nb.curves.gp import GP, row_slices
-from gptraj_nb.curves.kernel import bumps
+from gptraj_nb.curves.gp import GP, as_inputs, row_slices, solve_lower
+from gptraj_nb.curves.kernel import decay
+
+# In length scales. So spaced, and reaching so far past the data, bumps give Eq. 2 to 1e-9.
+SPACING, MARGIN = 0.48, 3.84
+
+
+def pseudo_inputs(z: Array) -> Array:
+    """The centres of the bumps near `z`. Both are in length scales."""
+    around = np.arange(-round(MARGIN / SPACING), round(MARGIN / SPACING) + 1)
+    return SPACING * np.unique(np.add.outer(np.unique(np.rint(z / SPACING)), around))
+
+
+def bumps(z: Array, centres: Array) -> Array:
+    """Φ, shape (len(z), len(centres)), for a kernel of unit amplitude and length scale."""
+    return decay(np.subtract.outer(z, centres) ** 2 - np.log(SPACING / np.sqrt(np.pi / 2)) / 2)
+
+
+def normal_equations(z: Array, y: Array, precisions: Array) -> tuple[Array, Array]:
+    """Φ'WΦ and Φ'Wy with the precisions for W, summed a bounded number of rows at a time."""
+    gram, loads, centres = np.zeros(1), np.zeros(1), pseudo_inputs(z)
+    for rows in row_slices(len(z)):
+        roots = np.sqrt(precisions[rows])
+        features = bumps(z[rows], centres) * roots[:, None]
+        gram, loads = gram + features.T @ features, loads + (y[rows] * roots) @ features
+    return gram, loads
 
 
 class SparseGP(GP):
-    """The same posterior as `GP`, from a regression on about 2.2 bumps per length scale."""
+    """The posterior of a `GP` with the paper's kernel, from a linear regression on the bumps."""
+
+    def covariance(self, x: ArrayLike) -> Array:
+        x = as_inputs(x)
+        features = self._features(x)
+        spread = solve_lower(self._regression[1], features.T)
+        return self._kernel(x, x) - features @ features.T + spread.T @ spread
+
+    def _posterior(self, x: Array) -> tuple[Array, Array]:
+        features, (weights, factor) = self._features(x), self._regression
+        # Among the data the bumps carry the whole prior; away from it the rest remains.
+        rest = self.amplitude**2 - (features**2).sum(axis=1)
+        variance = rest + (solve_lower(factor, features.T) ** 2).sum(axis=0)
+        return self.offset + features @ weights, variance
+
+    def _likelihood_terms(self) -> tuple[float, float]:
+        """By the matrix inversion and determinant lemmas."""
+        weights, factor = self._regression
+        misfit = ((self.y - self.mean(self.x)) ** 2 / self._noises).sum() + weights @ weights
+        return misfit, 2 * np.log(np.diag(factor)).sum() + np.log(self._noises).sum()
+
+    def _features(self, x: Array) -> Array:
+        return self.amplitude * bumps(self._scaled(x), self._centres)
+
+    def _scaled(self, x: Array) -> Array:
+        return (x - self.x[0]) / self.length_scale
 
     @cached_property
-    def log_likelihood(self) -> float:
-        """Eq. 4, by the matrix inversion and determinant lemmas."""
-        residuals = self.y - self.mean(self.x)
-        misfit = (residuals**2 / self._ratios).sum() + self._weights @ self._weights
-        volume = 2 * np.log(np.diag(self._factor)).sum() + np.log(self._ratios).sum()
-        constant = len(self.x) * np.log(2 * np.pi * self.amplitude**2)
-        return float(-0.5 * (misfit / self.amplitude**2 + volume + constant))
-
-    def gradient(self) -> Array:
-        return GP(
-            self.x, self.y, self.amplitude, self.length_scale, self.noise, self.offset
-        ).gradient()
-
-    def _condition(self, x: Array) -> tuple[Array, Array, Array]:
-        features = self._basis(x)
-        doubt = solve_triangular(self._factor, features, lower=True, check_finite=False)
-        # Among the data the bumps carry the whole prior; past its ends the rest remains.
-        return self._weights @ features, features, doubt
-
-    def _basis(self, x: Array) -> Array:
-        return bumps(x, self.length_scale, (self.x.min(), self.x.max())).T
+    def _centres(self) -> Array:
+        return pseudo_inputs(self._scaled(self.x))
 
     @cached_property
-    def _equations(self) -> tuple[Array, Array]:
-        return bump_equations(self.x, self.y - self.offset, 1 / self._ratios, self.length_scale)
-
-    @cached_property
-    def _ratios(self) -> Array:
+    def _noises(self) -> Array:
         # Rounding in Φ'Φ grows with the number of points, so the floor on the noise must too.
-        floor = 1e-14 * len(self.x)
-        return np.maximum(np.full(len(self.x), self.noise / self.amplitude**2), floor)
+        floor = 1e-14 * len(self.x) * self.amplitude**2
+        return np.maximum(np.full(len(self.x), self.noise), floor)
 
     @cached_property
-    def _factor(self) -> Array:
-        """The Cholesky factor of the bump weights' posterior precision."""
-        gram = self._equations[0]
-        return np.linalg.cholesky(gram + np.eye(len(gram)))
-
-    @cached_property
-    def _weights(self) -> Array:
-        return self._solve(self._equations[1])
-
-
-def bump_equations(
-    x: Array, y: Array, precisions: Array, length_scale: float
-) -> tuple[Array, Array]:
-    """Φ'WΦ and Φ'Wy for the bumps over the span of `x`, a bounded number of rows at a time."""
-    gram, loads, span = np.zeros(1), np.zeros(1), (x.min(), x.max())
-    for rows in row_slices(len(x)):
-        roots = np.sqrt(precisions[rows])
-        features = bumps(x[rows], length_scale, span) * roots[:, None]
-        gram, loads = gram + features.T @ features, loads + (y[rows] * roots) @ features
-    return gram, loads
+    def _regression(self) -> tuple[Array, Array]:
+        """The bumps' posterior weights, and the Cholesky factor of their precision."""
+        y, precisions = (self.y - self.offset) / self.amplitude, self.amplitude**2 / self._noises
+        gram, loads = normal_equations(self._scaled(self.x), y, precisions)
+        factor = np.linalg.cholesky(gram + np.eye(len(gram)))
+        return cho_solve((factor, True), loads), factor

@@ -12,7 +12,7 @@ from scipy.interpolate import CubicSpline
 
 from gptraj_nb.arrays import Array
 from gptraj_nb.curves.combine import combine_slices
-from gptraj_nb.curves.smooth import Smoothed
+from gptraj_nb.curves.fast import Smoothed
 from gptraj_nb.model.clock import Clock
 from gptraj_nb.model.slices import (
     GRID,

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from gptraj_nb.arrays import Array
-from gptraj_nb.curves.batch import Batch
-from gptraj_nb.curves.smooth import Smoothed, smooth
+from gptraj_nb.curves.fast import Smoothed, fit_many
 from gptraj_nb.model.moments import Moments
 from gptraj_nb.model.slices import GRID_POINTS, on_slices
 from gptraj_nb.threads import one_blas_thread
@@ -88,7 +87,7 @@ def _smooth(u: Array, y: Array, owners: Array, grid: int) -> Smoothed:
     sizes = np.bincount(owners)
     if (sizes < FEWEST_POINTS).any():
         u, y, sizes = _with_polylines(u, y, sizes)
-    return smooth(Batch(u, y, sizes), grid)
+    return fit_many(u, y, sizes, grid)
 
 
 def _with_polylines(u: Array, y: Array, sizes: Array) -> tuple[Array, Array, Array]:

@@ -1,0 +1,65 @@
+"""Many tracks laid end to end, so that each step of their GP fits is one array operation."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gptraj_nb.arrays import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Sorted inputs `u` (N,) in [0, 1], values `y` (N, D), and each track's number of points.
+
+    A curve is one coordinate of one track. Its values are `offset` + `scale` y, both (tracks, D).
+    """
+
+    u: Array
+    y: Array
+    sizes: Array
+    offset: Array
+    scale: Array
+
+    @classmethod
+    def standardised(cls, u: Array, y: Array, sizes: Array) -> "Batch":
+        """With every curve centred on its mean, and scaled to unit variance unless constant."""
+        starts = sizes.cumsum() - sizes
+        # Taking the first value off first leaves a constant coordinate exactly zero.
+        y = y - (first := y[starts]).repeat(sizes, axis=0)
+        y -= (shift := np.add.reduceat(y, starts) / sizes[:, None]).repeat(sizes, axis=0)
+        scale = np.sqrt(np.add.reduceat(y**2, starts) / sizes[:, None])
+        y /= np.where(scale > 0, scale, 1.0).repeat(sizes, axis=0)
+        return cls(u, y, sizes, first + shift, scale)
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def where(self, chosen: Array) -> "Batch":
+        """The tracks that this mask picks."""
+        if chosen.all():
+            return self
+        rows, kept = chosen.repeat(self.sizes), (self.sizes, self.offset, self.scale)
+        return Batch(self.u[rows], self.y.compress(rows, axis=0), *(part[chosen] for part in kept))
+
+    def inputs(self, track: int) -> Array:
+        return self.u[self.starts[track] : self.starts[track] + self.sizes[track]]
+
+    @cached_property
+    def starts(self) -> Array:
+        return self.sizes.cumsum() - self.sizes
+
+    @cached_property
+    def energy(self) -> Array:
+        """y'y for each curve."""
+        return self.sizes[:, None] * (self.scale > 0.0)
+
+    @cached_property
+    def gaps(self) -> Array:
+        """Each track's longest stretch with no point."""
+        steps = self.u.copy()
+        steps[1:] -= self.u[:-1]
+        steps[self.starts] = np.maximum(
+            self.u[self.starts], 1 - self.u[self.starts + self.sizes - 1]
+        )
+        return np.maximum.reduceat(steps, self.starts)

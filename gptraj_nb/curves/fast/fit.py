@@ -1,0 +1,128 @@
+"""`fit_gp` for every coordinate of many tracks: the same search, without the final climb."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gptraj_nb.arrays import Array
+from gptraj_nb.curves import spacing
+from gptraj_nb.curves.fast.basis import basis
+from gptraj_nb.curves.fast.batch import Batch
+from gptraj_nb.curves.fast.even import fit_even, short_and_even
+from gptraj_nb.curves.gp import GP
+from gptraj_nb.curves.likelihood import (
+    FIRST,
+    LENGTH_SCALES,
+    Profile,
+    peak,
+    profile,
+    promising,
+    read,
+)
+from gptraj_nb.threads import one_blas_thread
+
+# Down to 1/128, two steps of the grid on which a route is kept.
+SCALES = LENGTH_SCALES[LENGTH_SCALES >= 1 / 128]
+
+
+class Smoothed(NamedTuple):
+    """Posterior `means` (tracks, D, grid), and sums over the tracks of the posterior `variance`
+    (D, grid) and of the `noise` variance (D,)."""
+
+    means: Array
+    variance: Array
+    noise: Array
+
+
+@one_blas_thread()
+def fit_many(u: Array, y: Array, sizes: Array, grid: int) -> Smoothed:
+    """Eq. 5-6 at `grid` even points of [0, 1], for tracks laid end to end: u (N,) and y (N, D)."""
+    batch = Batch.standardised(u, y, sizes)
+    means, variance, noise = np.empty((*batch.scale.shape, grid)), np.zeros(1), np.zeros(1)
+    groups = np.where(short_and_even(batch), sizes, 0)
+    for group in np.unique(groups):
+        part = batch.where(chosen := groups == group)
+        mean, variances, noises = (fit_even if group else _fit_on_basis)(part, grid)
+        mean *= part.scale[:, :, None]
+        mean += part.offset[:, :, None]
+        means[chosen] = mean
+        variance = variance + (part.scale.T[:, None] ** 2 @ variances.swapaxes(0, 1))[:, 0]
+        noise = noise + (part.scale**2 * noises).sum(axis=0)
+    return Smoothed(means, np.maximum(variance, 0), noise)
+
+
+@one_blas_thread()
+def fit_gps(x: Array, y: Array) -> list[GP]:
+    """A GP for each row of sorted `x` and of `y`, such as the windows of one signal."""
+    spans, sizes = x[:, -1] - x[:, 0], np.full(len(x), x.shape[1])
+    batch = Batch.standardised(((x - x[:, :1]) / spans[:, None]).ravel(), y.reshape(-1, 1), sizes)
+    found = _search(batch, spacing.shortest_length_scales(batch.u, sizes))[0]
+    place = peak(found.likelihood)[0]
+    scale = np.where(batch.scale > 0, batch.scale, 1e-12 * np.maximum(abs(batch.offset), 1))
+    noises = scale**2 * np.exp(read(found.log_noise, place))
+    amplitudes = np.sqrt(noises / np.exp(read(found.log_ratio, place)))
+    lengths = spans[:, None] * np.exp(np.interp(place, np.arange(len(SCALES)), np.log(SCALES)))
+    settings = np.hstack([amplitudes, lengths, noises, batch.offset]).tolist()
+    return [GP(*data, *rest) for *data, rest in zip(x, y, settings, strict=True)]
+
+
+def _search(batch: Batch, shortest: Array) -> tuple[Profile, dict[int, Array]]:
+    """Each curve's profile at SCALES, (tracks, D, scales), with a likelihood of -inf where it was
+    not tried. Also the tracks' sums on each basis that was."""
+    found, sums = np.full((3, *batch.scale.shape, len(SCALES)), -np.inf), {}
+    best, varies = np.full(batch.scale.shape, -np.inf), batch.scale > 0
+    roughness = spacing.roughness(batch.u, batch.y, batch.sizes)
+    for sweep in (range(FIRST, len(SCALES)), range(FIRST - 1, -1, -1)):
+        going = np.full(len(batch), True)
+        for level in sweep:
+            if not (tried := going & (shortest <= SCALES[level])).any():
+                continue
+            part = batch.where(tried)
+            sums[level] = np.empty(
+                (len(batch), 2 + batch.y.shape[1], len(basis(SCALES[level], 257).centres))
+            )
+            sums[level][tried] = these = basis(SCALES[level], 257).sums(part)
+            here = _profile(part, these, batch.gaps[tried], SCALES[level])
+            found[..., level][:, tried] = here
+            more = promising(
+                here, best[tried], SCALES[level], roughness[tried], part.sizes[:, None]
+            )
+            going[tried] = (more & varies[tried]).any(axis=1)
+            best[tried] = np.maximum(best[tried], here.likelihood)
+    return Profile(*found), sums
+
+
+def _profile(batch: Batch, sums: Array, gaps: Array, length_scale: float) -> Profile:
+    bumps, gappy = basis(length_scale, 257), gaps > spacing.GAP * length_scale
+    parts = [bumps.spectrum(sums[k], batch.sizes[k], gappy[k]) for k in bumps.pieces(len(batch))]
+    eigenvalues, loads = map(np.concatenate, zip(*parts, strict=True))
+    return profile(eigenvalues, loads, batch.energy, batch.sizes)
+
+
+def _fit_on_basis(batch: Batch, grid: int) -> tuple[Array, Array, Array]:
+    """As `fit_even`, for tracks of any size and spacing."""
+    shortest = spacing.shortest_length_scales(batch.u, batch.sizes)
+    found, sums = _search(batch, shortest)
+    levels = found.likelihood.argmax(axis=2)
+    ratios, noises = np.exp([read(found.log_ratio, levels), read(found.log_noise, levels)])
+    mistaken = spacing.mistaken_for_noise(noises * batch.scale**2, batch.scale**2, batch.sizes)
+    levels = np.where(
+        mistaken, (shortest[:, None] <= SCALES).sum(axis=1, keepdims=True) - 1, levels
+    )
+    ratios[mistaken] = spacing.INTERPOLATING_RATIO
+
+    means, variances = np.empty((2, *levels.shape, grid))
+    for level in np.unique(levels):
+        bumps, curves = basis(SCALES[level], grid), np.argwhere(levels == level)
+        all_sums = sums[level] if not mistaken.any() else bumps.sums(batch)
+        for piece in bumps.pieces(len(curves)):
+            t, d = curves[piece].T
+            mean, variance, explained = bumps.posterior(
+                all_sums[t, :2], all_sums[t, 2 + d], ratios[t, d]
+            )
+            noises[t, d] = np.maximum(batch.energy[t, d] - explained, 0) / batch.sizes[t]
+            means[t, d], variances[t, d] = mean, variance * noises[t, d, None]
+    for t, d in np.argwhere(batch.gaps[:, None] > spacing.GAP * SCALES[levels]):
+        gap = variances[t, d], batch.inputs(t), SCALES[levels[t, d]]
+        means[t, d] = spacing.across_gaps(means[t, d], *gap)
+    return means, variances, noises

@@ -1,0 +1,65 @@
+"""What the spacing of a curve's points lets a fit resolve, and the rules for where it does not.
+
+Functions that take `sizes` serve several tracks laid end to end, each with sorted inputs `u`.
+"""
+
+import numpy as np
+
+from gptraj_nb.arrays import Array
+
+# In typical steps. Below the spacing, Eq. 4 cannot tell signal from noise.
+SHORTEST_LENGTH_SCALE = 0.9
+# In median steps. A longer step is a silence, and says nothing about the sampling rate.
+LONGEST_STEP = 10
+# In length scales. Across a wider step the kernel starts to lose its way.
+GAP = 1.5
+# Up to this many points, Eq. 4 may take sharp turns for noise...
+FEW_POINTS = 10
+# ...and is not believed if that noise exceeds this share of the track's standard deviation.
+CREDIBLE_NOISE = 0.05
+# The ratio of noise to amplitude² at which such a track is interpolated instead.
+INTERPOLATING_RATIO = 1e-4
+
+
+def shortest_length_scales(u: Array, sizes: Array) -> Array:
+    """The shortest length scale that each track's points can resolve."""
+    steps, owners = np.diff(u, prepend=u[0]), np.repeat(np.arange(len(sizes)), sizes)
+    steps[sizes.cumsum() - sizes] = 0
+    counts = np.bincount(owners, steps > 0).astype(int)
+    # With steps of at most 1, this one sort orders the steps within each track.
+    medians = np.sort(2.0 * owners + steps)[sizes.cumsum() - (counts + 1) // 2 - (counts == 0)] % 2
+    sampled = np.bincount(owners, np.minimum(steps, LONGEST_STEP * medians[owners]))
+    return SHORTEST_LENGTH_SCALE * np.where(counts > 0, sampled, 1) / np.maximum(counts, 1)
+
+
+def roughness(u: Array, y: Array, sizes: Array) -> Array:
+    """Each curve's noise variance, judged by how far its points lie from their neighbours' chord.
+
+    `y` is (N, D), and the result (tracks, D).
+    """
+    before, across = np.abs(u[1:-1] - u[:-2]), np.abs(u[2:] - u[:-2])
+    share = np.divide(before, across, out=np.full(len(before), 0.5), where=across > 0)[:, None]
+    squares, starts = np.zeros_like(y), sizes.cumsum() - sizes
+    misses = y[1:-1] - y[:-2] - share * (y[2:] - y[:-2])
+    squares[1:-1] = misses**2 / (1 + share**2 + (1 - share) ** 2)
+    squares[starts] = squares[starts + sizes - 1] = 0
+    return np.maximum(np.add.reduceat(squares, starts) / np.maximum(sizes - 2, 1)[:, None], 1e-15)
+
+
+def mistaken_for_noise(noises: Array, variances: Array, sizes: Array) -> Array:
+    """Which curves (tracks, D) have too much noise to believe, given the `variances` of y."""
+    credible = CREDIBLE_NOISE**2 * variances.sum(axis=1, keepdims=True)
+    return (noises > credible) & (sizes[:, None] <= FEW_POINTS)
+
+
+def across_gaps(mean: Array, unexplained: Array, u: Array, length_scale: float) -> Array:
+    """A GP's `mean` on an even grid, drawn towards the straight way across each gap in `u`.
+
+    In a wide gap a GP falls back to the track's centre, which is not on the way. It gives way by
+    the share of the track's variance that it leaves `unexplained` in the middle of the gap.
+    """
+    grid, edges = np.linspace(0, 1, len(mean)), np.concatenate([[0], u, [1]])
+    middles, wide = (edges[:-1] + edges[1:]) / 2, np.diff(edges) > GAP * length_scale
+    shares = wide * np.minimum(np.interp(middles, grid, unexplained), 1)
+    straight = np.interp(grid, u, np.interp(u, grid, mean))
+    return mean + shares[np.searchsorted(u, grid)] * (straight - mean)
