@@ -34,7 +34,7 @@ def slide(track: Track, dimension: int = 0, points: int = 300) -> LocalGP:
 
 def plot_quickening(track: Track, local: LocalGP, change: float) -> Figure:
     signal, scales = track.points[:, 0], hyperparameters(local.windows)[:, 1]
-    found = traces.line(local.centres, scales, BLUE) | {"mode": "lines+markers"}
+    found = traces.marked(local.centres, scales, BLUE)
     return panels(
         Panel([traces.dots(track.t, signal, size=3), _mark(change, signal)], "", TIME, POSITION),
         Panel([found, _mark(change, scales)], "", TIME, HYPERPARAMETERS[1], log="y"),
@@ -54,7 +54,7 @@ def plot_trials(fits: Sequence[Sequence[LocalGP]]) -> Figure:
             ]
             data.append(_mark(REPORTED_CHANGE, np.vstack(found)[:, k]))
             result.append(Panel(data, f"{axis}: {name}", TIME, log="y"))
-    return panels(*result, columns=3, height=150, gap=0.07)
+    return panels(*result, columns=3, height=150)
 
 
 def _mark(time: float, values: Array) -> Trace:

@@ -105,7 +105,7 @@ def plot_errors(target: Curve, supports: Sequence[int]) -> Figure:
     for k, (name, midpoints) in enumerate(OBJECTIVES.items()):
         errors = [misfit(sigpr(target, size, midpoints=midpoints), target) for size in supports]
         for side, values in zip(data, rms(errors, axis=2).T, strict=True):
-            side.append(traces.line(supports, values, colour(k), name) | {"mode": "lines+markers"})
+            side.append(traces.marked(supports, values, colour(k), name))
     return panels(
         Panel(data[0], "The mean", SUPPORT, "RMSE (m)", log="y"),
         Panel(data[1], "The standard deviation", SUPPORT, "RMSE (m)", log="y"),

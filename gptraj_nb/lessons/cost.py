@@ -36,7 +36,7 @@ class Growth:
         return float(np.polyfit(np.log(self.sizes[-3:]), np.log(self.seconds[-3:]), 1)[0])
 
     def trace(self, hue: str, name: str) -> Trace:
-        return traces.line(self.sizes, 1000 * self.seconds, hue, name) | {"mode": "lines+markers"}
+        return traces.marked(self.sizes, 1000 * self.seconds, hue, name)
 
 
 def measure(job: Callable[[Any], Any], inputs: Mapping[int, Any]) -> Growth:

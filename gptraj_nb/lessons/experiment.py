@@ -12,7 +12,7 @@ from gptraj_nb.model.learn import learn
 from gptraj_nb.progress import progress
 from gptraj_nb.tracks.collection import Tracks
 
-__all__ = ["DEVIATION", "MEAN", "U"]
+__all__ = ["DEVIATION", "MEAN", "Run", "U", "run"]
 
 SUPPORT = 10
 

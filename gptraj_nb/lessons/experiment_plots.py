@@ -5,11 +5,10 @@ from collections.abc import Hashable, Mapping, Sequence
 import numpy as np
 
 from gptraj_nb.arrays import Array
-from gptraj_nb.experiments.online import COLOURS
-from gptraj_nb.lessons.experiment import DEVIATION, MEAN, SUPPORT, Run, U
+from gptraj_nb.experiments.online import COLOURS, DEVIATION, MEAN, U
+from gptraj_nb.lessons.experiment import SUPPORT, Run
 from gptraj_nb.lessons.explorer import Explorer, menu, slider
-from gptraj_nb.lessons.layout import PROGRESS, paths, plane, view
-from gptraj_nb.lessons.online import LEARNED
+from gptraj_nb.lessons.layout import LEARNED, PROGRESS, paths, plane, view
 from gptraj_nb.lessons.report import rms
 from gptraj_nb.model.route import RouteModel
 from gptraj_nb.plots import traces
@@ -76,7 +75,7 @@ def plot_convergence(run: Run) -> Figure:
 
 def plot_methods(runs: Mapping[str, Run]) -> Figure:
     """The error of the mean for each method, beside what sampling alone would give."""
-    result: list[Panel] = []
+    result = []
     for name, run in runs.items():
         counts = np.arange(1, total := run.seconds.shape[1])
         # The standard error of the mean of n tracks drawn from these `total`.
@@ -86,21 +85,19 @@ def plot_methods(runs: Mapping[str, Run]) -> Figure:
             *_across_classes(run.rmse()),
             traces.line(counts, sampling, GREEN, "sampling alone"),
         ]
-        label = "" if result else "RMSE of the mean (px)"
-        result.append(Panel(data, name, LEARNED, label, y_range=(0.005, 40), log="y"))
-    return panels(*result, gap=0.06)
+        result.append(
+            Panel(data, name, LEARNED, "RMSE of the mean (px)", y_range=(0.005, 40), log="y")
+        )
+    return panels(*result)
 
 
 def plot_times(runs: Mapping[str, Run]) -> Figure:
     """Fig. 11."""
     top = 1200 * max(np.percentile(run.seconds, 99) for run in runs.values())
-    result: list[Panel] = []
-    for name, run in runs.items():
-        label = "" if result else "time for one track (ms)"
-        result.append(
-            Panel(_across_classes(1000 * run.seconds), name, LEARNED, label, None, (0, top))
-        )
-    return panels(*result, height=220)
+    label = "time for one track (ms)"
+    spreads = {name: _across_classes(1000 * run.seconds) for name, run in runs.items()}
+    each = (Panel(data, name, LEARNED, label, y_range=(0, top)) for name, data in spreads.items())
+    return panels(*each, height=220)
 
 
 def plot_edges(runs: Mapping[str, Run]) -> Figure:

@@ -10,6 +10,7 @@ from gptraj_nb.curves.combine import Curve, combine, fuse
 from gptraj_nb.curves.gp import GP
 from gptraj_nb.curves.local import fit_local
 from gptraj_nb.lessons.explorer import Explorer, slider, steps
+from gptraj_nb.lessons.layout import BAND
 from gptraj_nb.lessons.regression import AXES, TIMES, true_path
 from gptraj_nb.plots import traces
 from gptraj_nb.plots.figure import Figure, Panel, panels
@@ -57,13 +58,12 @@ def explore_slice() -> Explorer:
 
 def plot_curves(curves: Mapping[str, Curve]) -> Figure:
     """A panel for each curve, with the true path; GPs show their readings."""
-    result: list[Panel] = []
-    for k, (title, curve) in enumerate(curves.items()):
-        data = traces.curve(curve, TIMES, BLUE, "mean and 95% band")
+    result = []
+    for title, curve in curves.items():
+        data = traces.curve(curve, TIMES, BLUE, BAND)
         if isinstance(curve, GP):
             data.append(traces.dots(curve.x, curve.y, INK, "readings", 4))
-        label = "" if k else AXES["y"]
-        result.append(Panel([*data, _truth()], title, AXES["x"], label, y_range=(-5.5, 5.5)))
+        result.append(Panel([*data, _truth()], title, **AXES, y_range=(-5.5, 5.5)))
     return panels(*result, height=240)
 
 

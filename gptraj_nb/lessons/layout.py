@@ -18,6 +18,7 @@ from gptraj_nb.tracks.track import Track
 __all__ = ["Figure", "Panel", "panels"]
 
 PROGRESS, POSITION = "progress u", "position (m)"
+BAND, INSIDE, LEARNED = "mean and 95% band", "unseen points inside (%)", "tracks learned"
 U = np.linspace(0, 1, 201)
 
 

@@ -7,7 +7,17 @@ import numpy as np
 
 from gptraj_nb.experiments.online import COLOURS, EXACT, U, mean_and_deviation, steps
 from gptraj_nb.lessons.explorer import Explorer, play_button, slider
-from gptraj_nb.lessons.layout import POSITION, PROGRESS, paths, plane, signals, view
+from gptraj_nb.lessons.layout import (
+    BAND,
+    INSIDE,
+    LEARNED,
+    POSITION,
+    PROGRESS,
+    paths,
+    plane,
+    signals,
+    view,
+)
 from gptraj_nb.lessons.report import rms
 from gptraj_nb.model.coverage import coverage
 from gptraj_nb.model.learn import learn
@@ -17,8 +27,6 @@ from gptraj_nb.plots.figure import Figure, Panel, panels
 from gptraj_nb.plots.style import BLUE, INK, RED
 from gptraj_nb.tracks.collection import Tracks
 from gptraj_nb.tracks.track import Track
-
-LEARNED = "tracks learned"
 
 
 def stages(tracks: Sequence[Track], support: int | None = None) -> list[RouteModel]:
@@ -35,7 +43,7 @@ def explore_stream(tracks: Tracks, unseen: Tracks) -> Explorer:
         x, y = tracks[count - 1].points.T
         route = [
             paths(tracks[:count], "earlier tracks"),
-            *traces.route_path(models[count - 1], BLUE, "mean and 95% band"),
+            *traces.route_path(models[count - 1], BLUE, BAND),
             traces.line(x, y, RED, "newest track", 1.5),
         ]
         record = [
@@ -43,10 +51,9 @@ def explore_stream(tracks: Tracks, unseen: Tracks) -> Explorer:
             traces.line(np.arange(1, count + 1), held[:count]),
             traces.dots([count], [held[count - 1]], RED),
         ]
-        label, limits = "unseen points inside (%)", ((0, len(tracks) + 1), (0, 104))
         return panels(
             plane(route, tracks.names, **view(tracks)),
-            Panel(record, "", LEARNED, label, *limits),
+            Panel(record, "", LEARNED, INSIDE, (0, len(tracks) + 1), (0, 104)),
             height=360,
             title=f"Tracks: {count}. The band holds {held[count - 1]:.0f}% of unseen points",
         )
@@ -70,8 +77,8 @@ def plot_drift(tracks: Sequence[Track], support: int) -> Figure:
 
 def plot_signals(models: Mapping[str, RouteModel], tracks: Sequence[Track], name: str) -> Figure:
     """A panel for each 1-D model, over the same tracks."""
-    result: list[Panel] = []
+    result = []
     for title, model in models.items():
-        data = [signals(tracks, name), *traces.route_signal(model, 0, BLUE, "mean and 95% band")]
-        result.append(Panel(data, title, PROGRESS, "" if result else POSITION))
+        data = [signals(tracks, name), *traces.route_signal(model, 0, BLUE, BAND)]
+        result.append(Panel(data, title, PROGRESS, POSITION))
     return panels(*result, share_y=True)

@@ -10,7 +10,7 @@ from gptraj_nb.curves.fit import fit_gp
 from gptraj_nb.datasets import fan
 from gptraj_nb.experiments.pooled import COLOURS, EQUATION_9, Band, Checked, bands
 from gptraj_nb.lessons.explorer import Explorer, slider, steps
-from gptraj_nb.lessons.layout import POSITION, PROGRESS, U, plane, signals
+from gptraj_nb.lessons.layout import BAND, INSIDE, LEARNED, POSITION, PROGRESS, U, plane, signals
 from gptraj_nb.model.route import RouteModel
 from gptraj_nb.plots import traces
 from gptraj_nb.plots.figure import Figure, Panel, panels
@@ -18,8 +18,6 @@ from gptraj_nb.plots.style import BLUE, INK, RED, faded
 from gptraj_nb.tracks.collection import Tracks
 from gptraj_nb.tracks.place import place
 from gptraj_nb.tracks.track import Track
-
-__all__ = ["bands"]
 
 
 def coverage_rows(named: dict[str, Band], tracks: Sequence[Track]) -> list[dict[str, str]]:
@@ -45,13 +43,13 @@ def plot_bands(named: dict[str, Band], tracks: Sequence[Track]) -> Figure:
 def _band_panels(
     named: dict[str, Band], tracks: Sequence[Track], limits: tuple[float, float] | None = None
 ) -> list[Panel]:
-    result: list[Panel] = []
+    result = []
     for name, band in named.items():
         lower, upper = (edge[:, 0] for edge in band(U))
         colour = COLOURS.get(name, BLUE)
         edges = [traces.line(U, edge, colour, width=1.5) for edge in (lower, upper)]
         data = [signals(tracks, None), traces.band(U, lower, upper, colour), *edges]
-        result.append(Panel(data, name, PROGRESS, "" if result else POSITION, y_range=limits))
+        result.append(Panel(data, name, PROGRESS, POSITION, y_range=limits))
     return result
 
 
@@ -81,7 +79,7 @@ def explore_pooling() -> Explorer:
         unseen = fan(1, 200, spread=(0.1, spread))
         named = bands(tracks)
         del named[EQUATION_9]
-        edges, below = np.linspace(0, 1, 6), list[Panel]()
+        edges, below = np.linspace(0, 1, 6), []
         for name, band in named.items():
             checked = Checked.of(band, unseen)
             shares = 100 * checked.by_stretch(len(edges) - 1)[:, 0]
@@ -89,9 +87,8 @@ def explore_pooling() -> Explorer:
                 traces.line([0, 1], [95, 95], INK, "the promised 95%", 1, "dash"),
                 traces.line(np.repeat(edges, 2)[1:-1], np.repeat(shares, 2), COLOURS[name]),
             ]
-            label = "" if below else "unseen points inside (%)"
             title = f"holds {checked.coverage[0]:.0%} in all"
-            below.append(Panel(data, title, PROGRESS, label, y_range=(0, 105)))
+            below.append(Panel(data, title, PROGRESS, INSIDE, y_range=(0, 105)))
         return panels(*_band_panels(named, tracks, (-9, 6)), *below, columns=3, height=185)
 
     return Explorer(
@@ -110,13 +107,12 @@ def plot_coverage_growth(counts: Sequence[int], unseen: Sequence[Track], repeats
 
     seeds = range(10, 10 + repeats)
     shares = np.mean([[thirds(seed, count) for count in counts] for seed in seeds], axis=0)
-    result: list[Panel] = []
+    result = []
     for third, title in enumerate(["First third", "Middle third", "Last third"]):
         data = [traces.line(counts, np.full(len(counts), 95), INK, "95%", 1, "dash")]
         for k, (name, colour) in enumerate(COLOURS.items()):
             data.append(traces.line(counts, 100 * shares[:, k, third], colour, name))
-        label = "" if third else "unseen points inside (%)"
-        result.append(Panel(data, title, "tracks learned", label, y_range=(0, 105), log="x"))
+        result.append(Panel(data, title, LEARNED, INSIDE, y_range=(0, 105), log="x"))
     return panels(*result)
 
 
@@ -124,9 +120,8 @@ def plot_turn(model: RouteModel, tracks: Tracks) -> Figure:
     """Fig. 2 and 3: a route in the plane, and its two coordinates."""
     placed = place(tracks)
     u, points = placed.u, placed.points
-    name = "mean and 95% band"
     seen = traces.dots(points[:, 0], points[:, 1], faded(INK, 0.35), "readings", 2.5)
-    result = [plane([seen, *traces.route_path(model, BLUE, name)], tracks.names, "The path")]
+    result = [plane([seen, *traces.route_path(model, BLUE, BAND)], tracks.names, "The path")]
     for d, axis in enumerate(tracks.names):
         data = [
             traces.dots(u, points[:, d], faded(INK, 0.35), size=2.5),

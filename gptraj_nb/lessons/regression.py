@@ -9,6 +9,7 @@ import numpy as np
 from gptraj_nb.arrays import Array
 from gptraj_nb.curves.gp import GP
 from gptraj_nb.lessons.explorer import Explorer, slider
+from gptraj_nb.lessons.layout import BAND
 from gptraj_nb.plots import traces
 from gptraj_nb.plots.figure import Figure, Panel, panels
 from gptraj_nb.plots.style import BLUE, INK, RED, colour
@@ -34,7 +35,7 @@ def readings(count: int = 15, seed: int = 4) -> tuple[Array, Array]:
 
 def posterior(gp: GP, x: Array = TIMES, samples: int = 0) -> list[Trace]:
     """The band, functions drawn from the GP, the mean and the observations."""
-    band, mean = traces.curve(gp, x, BLUE, "mean and 95% band")
+    band, mean = traces.curve(gp, x, BLUE, BAND)
     drawn = gp.sample(x, samples, seed=1) if samples else ()
     thin = [traces.line(x, path, colour(k + 1), width=1) for k, path in enumerate(drawn)]
     return [band, *thin, mean, traces.dots(gp.x, gp.y, INK, "readings")]
@@ -46,26 +47,21 @@ def plot_readings(t: Array, y: Array) -> Figure:
 
 def plot_gps(gps: Mapping[str, GP], samples: int = 0) -> Figure:
     """A panel for each GP, with its key as the title."""
-    return panels(
-        *(
-            Panel(posterior(gp, samples=samples), title, AXES["x"], "" if k else AXES["y"])
-            for k, (title, gp) in enumerate(gps.items())
-        ),
-        share_y=True,
-    )
+    each = (Panel(posterior(gp, samples=samples), title, **AXES) for title, gp in gps.items())
+    return panels(*each, share_y=True)
 
 
 def plot_kernels(length_scales: Sequence[float]) -> Figure:
     """For each length scale, one row of the covariance matrix above functions drawn with it."""
     above, below = [], []
-    for k, length_scale in enumerate(length_scales):
+    for length_scale in length_scales:
         prior = GP(length_scale=length_scale)
         row = traces.line(TIMES, prior.covariance(TIMES)[len(TIMES) // 2], INK)
         title = f"length scale {length_scale:g} s"
-        above.append(Panel([row], title, y="" if k else "k(5 s, t) (m²)", y_range=(0, 1.1)))
+        above.append(Panel([row], title, y="k(5 s, t) (m²)", y_range=(0, 1.1)))
         drawn = enumerate(prior.sample(TIMES, 3, seed=1))
         lines = [traces.line(TIMES, path, colour(j), width=1.5) for j, path in drawn]
-        below.append(Panel(lines, "", AXES["x"], "" if k else AXES["y"], y_range=(-3.2, 3.2)))
+        below.append(Panel(lines, **AXES, y_range=(-3.2, 3.2)))
     return panels(*above, *below, columns=len(above), height=140)
 
 

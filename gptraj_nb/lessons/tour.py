@@ -4,7 +4,7 @@ import numpy as np
 
 from gptraj_nb.curves.fit import fit_gp
 from gptraj_nb.datasets import crossing, fan
-from gptraj_nb.lessons.layout import POSITION, PROGRESS, U, plane, view
+from gptraj_nb.lessons.layout import BAND, POSITION, PROGRESS, U, plane, view
 from gptraj_nb.model.learn import learn
 from gptraj_nb.model.route import RouteModel
 from gptraj_nb.plots import traces
@@ -35,7 +35,6 @@ def plot_ideas() -> Figure:
         Panel(route, "Combine them into a route", PROGRESS, POSITION, y_range=limits),
         plane(routes, scene.names, "Learn every route", x_range=junction, y_range=junction),
         height=250,
-        gap=0.09,
     )
 
 
@@ -44,7 +43,7 @@ def plot_route(model: RouteModel, tracks: Tracks, samples: int = 5) -> Figure:
     drawn = model.sample(U, samples, seed=0)[:, :, :2]
     seen = [traces.polylines(traces.track_paths(tracks), GREY, opacity=0.7)]
     route = [
-        *traces.route_path(model, BLUE, "mean and 95% band"),
+        *traces.route_path(model, BLUE, BAND),
         traces.polylines(drawn, RED, f"{samples} paths drawn from the model", 1),
     ]
     return panels(

@@ -5,15 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from gptraj_nb.lessons.explorer import Explorer, menu, slider
-from gptraj_nb.lessons.layout import PROGRESS, ground, paths, plane, view
+from gptraj_nb.lessons.layout import BAND, PROGRESS, ground, paths, plane, view
 from gptraj_nb.model.learn import learn
 from gptraj_nb.plots import traces
-from gptraj_nb.plots.drawing import Plane, limits
 from gptraj_nb.plots.figure import Figure, Panel, panels
 from gptraj_nb.plots.style import BLUE, GREY, INK, RED, colour
 from gptraj_nb.plots.traces import Trace
 from gptraj_nb.scene.scene import Scene
-from gptraj_nb.tracks.collection import Tracks
 from gptraj_nb.tracks.track import Track
 
 MOST_IN_A_MENU = 30
@@ -24,23 +22,11 @@ def _routes(scene: Scene) -> Trace:
     return traces.polylines(means, GREY, "routes", 0.6)
 
 
-def plot_scene(scene: Scene, tracks: Tracks) -> Figure:
-    """The tracks beside the routes learned from them."""
-    flat, shown = Plane(), (scene.names, limits(scene, tracks), ground(scene))
-    painted, routes = flat.routes(scene)
-    return panels(
-        flat.panel([], *shown, behind=flat.traffic(tracks), title=f"{len(tracks):,} tracks"),
-        flat.panel(routes, *shown, painted=painted, title=f"{len(scene)} routes, with 95% bands"),
-        height=350,
-        legend=False,
-    )
-
-
 def plot_alignments(tracks: Sequence[Track], names: Sequence[str]) -> Figure:
     """The same tracks learned by time and by distance."""
     result = []
     for align in "time", "distance":
-        route = traces.route_path(learn(tracks, align=align), BLUE, "mean and 95% band")
+        route = traces.route_path(learn(tracks, align=align), BLUE, BAND)
         result.append(plane([paths(tracks), *route], names, f"Progress by {align}", **view(tracks)))
     return panels(*result, height=320)
 

@@ -10,7 +10,7 @@ from gptraj_nb.curves.combine import Curve
 from gptraj_nb.curves.gp import GP
 from gptraj_nb.curves.local import LocalGP, fit_local
 from gptraj_nb.lessons.explorer import Explorer, slider, steps
-from gptraj_nb.lessons.layout import padded
+from gptraj_nb.lessons.layout import BAND, padded
 from gptraj_nb.plots import traces
 from gptraj_nb.plots.figure import Figure, Panel, panels
 from gptraj_nb.plots.style import BLUE, GREEN, GREY, INK, RED, colour
@@ -60,11 +60,10 @@ def plot_ascent(history: Array, likelihoods: Sequence[float]) -> Figure:
 def plot_fits(curves: Mapping[str, Curve], t: Array, x: Array) -> Figure:
     """A panel for each curve, with the points it was fitted to."""
     times = np.linspace(t[0], t[-1], 900)
-    result: list[Panel] = []
+    result = []
     for title, curve in curves.items():
-        band, mean = traces.curve(curve, times, BLUE, "mean and 95% band")
-        data = [band, mean | {"line": mean["line"] | {"width": 1.5}}, _frames(t, x)]
-        result.append(Panel(data, title, TIME, "" if result else POSITION, y_range=padded(x, 0.15)))
+        data = [*traces.curve(curve, times, BLUE, BAND, width=1.5), _frames(t, x)]
+        result.append(Panel(data, title, TIME, POSITION, y_range=padded(x, 0.15)))
     return panels(*result)
 
 
@@ -72,8 +71,8 @@ def plot_superposed(local: LocalGP, t: Array, x: Array) -> Figure:
     """B Fig. 3: every window's fit over its own span."""
     data = []
     for gp in local.windows:
-        band, mean = traces.curve(gp, _span(gp), BLUE, "a window's mean and 95% band")
-        data += [band, mean | {"line": mean["line"] | {"width": 1}}]
+        span = np.linspace(gp.x[0], gp.x[-1], 120)
+        data += traces.curve(gp, span, BLUE, "a window's mean and 95% band", width=1)
     return panels(Panel([*data, _frames(t, x)], "", TIME, POSITION), height=300)
 
 
@@ -87,7 +86,7 @@ def plot_history(local: LocalGP, whole: GP) -> Figure:
     result = []
     for k, name in enumerate([*HYPERPARAMETERS, "log likelihood / point"]):
         data = [
-            traces.line(local.centres, own[:, k], BLUE, "local kernel") | {"mode": "lines+markers"},
+            traces.marked(local.centres, own[:, k], BLUE, "local kernel"),
             traces.line(local.centres, shared[:, k], RED, "global kernel", 2, "dash"),
         ]
         limits = (0, 1.15 * max(own[:, k].max(), shared[:, k].max())) if k < 3 else None
@@ -119,10 +118,6 @@ def explore_window(t: Array, x: Array) -> Explorer:
         place=slider("place (%)", 30, 0, 100, 2),
         size=steps("points in the window", 30, [6, 10, 20, 30, 50, len(t)]),
     )
-
-
-def _span(gp: GP) -> Array:
-    return np.linspace(gp.x[0], gp.x[-1], 120)
 
 
 def _frames(t: Array, x: Array) -> Trace:

@@ -13,7 +13,7 @@ from gptraj_nb.model.outline import outline
 from gptraj_nb.plots import traces
 from gptraj_nb.plots.figure import Panel, extent
 from gptraj_nb.plots.ground import Ground
-from gptraj_nb.plots.style import BLUE, GREY, INK, as_text, colour, faded
+from gptraj_nb.plots.style import BAND_OPACITY, BLUE, GREY, INK, as_text, colour, faded
 from gptraj_nb.plots.traces import Trace
 from gptraj_nb.tracks.track import Track
 
@@ -21,7 +21,8 @@ Routes = Mapping[Hashable, Any]
 # More routes than this are a network: drawn lightly, from their moments, and with no legend.
 FEW_ROUTES = 20
 # The share of a network's traffic that may lie beyond each edge of its first view.
-OUTSKIRTS = 0.02
+OUTSKIRTS = 0.04
+FAINTEST = 0.02  # A band of less opacity cannot be seen.
 NETWORK_U = np.linspace(0, 1, 65)
 # Traffic keeps its shape to this share of its extent: a pixel, when zoomed in fivefold.
 DETAIL = 1 / 4000
@@ -34,7 +35,7 @@ GAP_STEPS = 10
 
 @dataclass(frozen=True)
 class Plane:
-    """Coordinate `y` against coordinate `x`, or against progress if that is None. `z` is a third."""
+    """Coordinate `y` against `x`, or against progress if that is None. `z` is a third."""
 
     x: int | None = 0
     y: int = 1
@@ -116,28 +117,33 @@ class Plane:
         if chosen is None:
             chosen = list(routes) if len(routes) <= FEW_ROUTES else []
         rest = sorted((key for key in routes if key not in chosen), key=lambda k: routes[k].count)
-        bands, means, heads, full = [], [], [], []
-        for label in rest:
-            # The square root of traffic, so that the busiest route does not hide its neighbours.
-            weight = (routes[label].count / routes[rest[-1]].count) ** 0.5 * (not chosen)
-            mean = _light_mean(self, routes[label], colours[label], label, picks[label], weight)
-            means.append(mean)
-            if weight and self.z is None:
-                bands.append(_light_band(self, routes[label], colours[label], level, weight))
-                halfway = np.column_stack([mean["x"], mean["y"]])[: len(NETWORK_U) * 3 // 5]
-                heads.append((halfway, colours[label], 5 + 8 * weight))
-        if heads and len(self.axes) == 2:
-            full.append(traces.arrows(*zip(*heads[-2 * FEW_ROUTES :], strict=True)))
+        # Square roots, so that the busiest route does not hide its neighbours.
+        counts = np.array([routes[label].count for label in rest], dtype=float)
+        weights = np.sqrt(counts / counts.max(initial=1)) * (not chosen)
+        painted, full = [], []
+        if rest and not chosen and self.z is None:
+            shades = _shades([routes[label] for label in rest], self.axes)
+            for label, shade in zip(rest, shades, strict=True):
+                if shade > FAINTEST:
+                    painted.append(
+                        _light_band(self, routes[label], faded(colours[label], shade), level)
+                    )
+        means = [
+            _light_mean(self, routes[label], colours[label], label, picks[label], weight)
+            for label, weight in zip(rest, weights, strict=True)
+        ]
+        if rest and not chosen and len(self.axes) == 2:
+            # Halfway, since many routes share their ends.
+            halves = [np.column_stack([k["x"], k["y"]])[: len(NETWORK_U) * 3 // 5] for k in means]
+            hues, busiest = [colours[label] for label in rest], slice(-2 * FEW_ROUTES, None)
+            full.append(traces.arrows(halves[busiest], hues[busiest], 6 + 8 * weights[busiest]))
         for label in chosen:
-            drawn = self.route(routes[label], colours[label], label, level)
-            drawn = [trace | {"legendgroup": as_text(label)} for trace in drawn]
-            bands += [trace for trace in drawn if "fill" in trace]
-            full += [
-                traces.pickable(trace, picks[label]) if "name" in trace else trace
-                for trace in drawn
-                if "fill" not in trace
-            ]
-        return bands + means, full
+            for trace in self.route(routes[label], colours[label], label, level):
+                trace = traces.pickable(trace, picks[label]) if "name" in trace else trace
+                (painted if "fill" in trace else full).append(
+                    trace | {"legendgroup": as_text(label)}
+                )
+        return painted + means, full
 
 
 def limits(routes: Routes, tracks: Sequence[Track] = ()) -> Array:
@@ -196,16 +202,23 @@ def _light_mean(
     plane: Plane, model: Any, hue: str, name: object, pick: int, weight: float
 ) -> Trace:
     mean = plane.project(NETWORK_U, model.exact(NETWORK_U)[0])
-    line = plane.line(mean, faded(hue, 0.5 + 0.5 * weight), width=1 + 2.2 * weight)
+    line = plane.line(mean, faded(hue, min(0.35 + weight, 1)), width=0.7 + 2.8 * weight)
     return traces.pickable(line, pick, name)
 
 
 @lru_cache(maxsize=2048)
-def _light_band(plane: Plane, model: Any, hue: str, level: float, weight: float) -> Trace:
+def _light_band(plane: Plane, model: Any, fill: str, level: float) -> Trace:
     u = NETWORK_U[::4]
-    band = model.band(u, level)
+    band = model.band(u, level, exact=True)
     if plane.x is None:
         trace = traces.band(u, band[0][:, plane.y], band[1][:, plane.y])
     else:
         trace = traces.filled(outline(model, u, band, (plane.x, plane.y)))
-    return trace | {"fillcolor": faded(hue, 0.03 + 0.12 * weight)}
+    return trace | {"fillcolor": fill}
+
+
+def _shades(models: Sequence[Any], axes: list[int]) -> Array:
+    """Each band's opacity, by its traffic per unit of width: rare, loose routes hide nothing."""
+    widths = np.sqrt([model.moments.variance[:, axes].mean() for model in models])
+    density = np.array([model.count for model in models]) / np.maximum(widths, 1e-300)
+    return BAND_OPACITY * np.sqrt(np.minimum(density / np.percentile(density, 90), 1)).round(2)

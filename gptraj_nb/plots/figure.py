@@ -106,11 +106,11 @@ def panels(
     """Cells in rows of `columns` (0: one row) with these relative `widths`, above one legend.
 
     Each row is `height` pixels tall; with None the figure fills the `Plot` that shows it. `gap`
-    is the share of the width between columns. The user's zoom lasts while `key` is the same.
+    is the share of the width between columns (0: what their labels need). The user's zoom lasts
+    while `key` is the same.
     """
     stacks = [[cell] if isinstance(cell, Panel) else list(cell) for cell in cells]
     widths = widths or [1] * (columns or len(cells) or 1)
-    gap = gap or (0.09 if any(stack[0].y for stack in stacks[1 : len(widths)]) else 0.045)
     return Figure(stacks, widths, height, title, gap, share_y, legend, key)
 
 

@@ -159,10 +159,10 @@ def _scale_bar(view: Array) -> Settings:
     end = start + length / metres
     text = f"{length / 1000:,g} km" if length >= 1000 else f"{length:g} m"
     bar = {"type": "line", "xref": "x", "yref": "y domain", "line": {"color": INK, "width": 3}}
-    label = {"xref": "x", "x": (start + end) / 2, "y": 0.03, "yshift": 3, "font": {"size": 11}}
+    label = {"xref": "x", "x": end, "xanchor": "left", "y": 0.02, "yanchor": "middle", "xshift": 3}
     return {
-        "shapes": [bar | {"x0": start, "x1": end, "y0": 0.03, "y1": 0.03}],
-        "annotations": [LABEL | label | {"text": text}],
+        "shapes": [bar | {"x0": start, "x1": end, "y0": 0.02, "y1": 0.02}],
+        "annotations": [LABEL | label | {"text": text, "font": {"size": 11}}],
     }
 
 

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 Settings = dict[str, Any]
 # Pixels for an axis' ticks, for its title, for a panel's title, and for the figure's or a legend.
 TICKS, LABEL, HEADING, BANNER = 32, 25, 25, 35
-# The height that gaps are reckoned from in a figure that fills its Plot.
-TYPICAL_HEIGHT = 560
+# The sizes that gaps are reckoned from where the page decides them.
+TYPICAL_WIDTH, TYPICAL_HEIGHT = 720, 560
 LONGEST_LABEL = 40
 # A longer legend stands beside the panels.
 MOST_IN_A_ROW = 8
@@ -61,7 +61,7 @@ def layout(figure: "Figure", views: Mapping[int, Array] | None = None) -> Settin
         "title": {"text": as_text(figure.title), "x": 0.5, "y": 1, "pad": {"t": 14}},
         "showlegend": legend,
         "legend": BESIDE if beside else {"y": -(TICKS + LABEL) / inner},
-        "margin": {"t": above, "b": below},
+        "margin": {"t": above, "b": below, "l": LABEL + max(map(_tick_room, panels), default=0)},
         "annotations": [],
         "shapes": [],
         "images": [],
@@ -88,6 +88,7 @@ def layout(figure: "Figure", views: Mapping[int, Array] | None = None) -> Settin
             x, y = x | settings.pop("x"), y | settings.pop("y")
             for kind, items in settings.items():
                 result[kind] += [_on_axes(item, n) for item in items]
+        y |= {"title": {"text": ""}} if panel.y and not _labels_y(figure, panel) else {}
         result[f"xaxis{n}"], result[f"yaxis{n}"] = x, y
     return result
 
@@ -114,7 +115,11 @@ def _suffix(index: int) -> str:
 
 def _places(figure: "Figure", rows: int, between: int, inner: int) -> Iterator[tuple[list, list]]:
     """Each panel's share of the width and of the height."""
-    columns = _cut([0, 1], figure.widths, [figure.gap] * (len(figure.widths) - 1))
+    count = len(figure.widths)
+    inner_panels = [panel for k, cell in enumerate(figure.cells) if k % count for panel in cell]
+    room = [_tick_room(panel) + LABEL * _labels_y(figure, panel) for panel in inner_panels]
+    gap = figure.gap or max(room, default=0) / TYPICAL_WIDTH
+    columns = _cut([0, 1], figure.widths, [gap] * (count - 1))
     lines = _cut([0, 1], [1] * rows, [between / inner] * (rows - 1))
     for index, cell in enumerate(figure.cells):
         row, column = divmod(index, len(columns))
@@ -124,6 +129,18 @@ def _places(figure: "Figure", rows: int, between: int, inner: int) -> Iterator[t
         ]
         for top, bottom in _cut(lines[row], [1] * len(cell), gaps):
             yield columns[column], [1 - bottom, 1 - top]
+
+
+def _tick_room(panel: "Panel") -> int:
+    """Pixels beside the y axis. Degrees and powers of ten are long."""
+    return 65 if panel.ground or "y" in panel.log else 48
+
+
+def _labels_y(figure: "Figure", panel: "Panel") -> bool:
+    """A panel does not repeat the label of the one that starts its row."""
+    index = next(k for k, cell in enumerate(figure.cells) if panel in cell)
+    first = figure.cells[index - index % len(figure.widths)]
+    return bool(panel.y) and (panel in first or [other.y for other in first] != [panel.y])
 
 
 def _cut(span: list[float], sizes: Any, gaps: list[float]) -> list[list[float]]:

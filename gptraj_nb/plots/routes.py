@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from gptraj_nb.arrays import as_count, as_share
-from gptraj_nb.plots.drawing import Plane, Routes, limits
+from gptraj_nb.plots.drawing import FEW_ROUTES, Plane, Routes, limits
 from gptraj_nb.plots.figure import Panel, panels
 from gptraj_nb.plots.ground import Camera, Ground, Map, Tiles
 from gptraj_nb.tracks.collection import Tracks, default_names
@@ -104,7 +104,7 @@ def _panel(
     plane: Plane, models: Routes, shown: Tracks, level: float, names: Sequence[str], **settings: Any
 ) -> Panel:
     painted, data = plane.routes(models, as_share(level, "level"))
-    behind = plane.traffic(shown, name="tracks")
+    behind = plane.traffic(shown, name="tracks" if len(models) <= FEW_ROUTES else None)
     return plane.panel(data, names, behind=behind, painted=painted, **settings)
 
 

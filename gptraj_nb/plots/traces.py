@@ -52,6 +52,11 @@ def dots(
     return _trace(x, y, name, mode="markers", marker=marker)
 
 
+def marked(x: ArrayLike, y: ArrayLike, colour: str = BLUE, name: object = None) -> Trace:
+    """A line with a dot at each point."""
+    return line(x, y, colour, name) | {"mode": "lines+markers"}
+
+
 def pickable(trace: Trace, pick: str | int, tip: object = None) -> Trace:
     """A click near the trace reports `pick`. The pointer shows `tip` there."""
     if tip is None:
@@ -101,12 +106,17 @@ def band(x: Array, lower: Array, upper: Array, colour: str = BLUE, name: object 
 
 
 def curve(
-    fit: Curve, x: Array, colour: str = BLUE, name: object = None, level: float = 0.95
+    fit: Curve,
+    x: Array,
+    colour: str = BLUE,
+    name: object = None,
+    level: float = 0.95,
+    width: float = 2.5,
 ) -> list[Trace]:
     """A curve's band (its own variance, no noise) and its mean."""
     mean, variance = fit.predict(x)
     reach = ndtri((1 + level) / 2) * np.sqrt(variance)
-    return [band(x, mean - reach, mean + reach, colour), line(x, mean, colour, name)]
+    return [band(x, mean - reach, mean + reach, colour), line(x, mean, colour, name, width)]
 
 
 def polylines(
@@ -156,7 +166,11 @@ def route_path(
     u = progress_grid(model) if u is None else u
     mean = model.mean(u)[:, list(axes)]
     shape = outline(model, u, model.band(u, level), axes)
-    return [filled(shape, colour), line(*mean.T, colour, name), arrows([mean], [colour])]
+    return [
+        filled(shape, colour),
+        line(mean[:, 0], mean[:, 1], colour, name),
+        arrows([mean], [colour]),
+    ]
 
 
 def route_signal(

@@ -34,7 +34,7 @@ def features(routes: RouteModel | Mapping[Hashable, RouteModel], level: float = 
             )
         facts, mean = _properties(label, model), model.exact(U)[0][:, :2]
         lines.append(_feature(_line(_degrees(mean, model.frame)), facts | {"kind": "route"}))
-        band = shapely.segmentize(outline(model, U, model.band(U, level)), LONGEST_EDGE)
+        band = shapely.segmentize(outline(model, U, model.band(U, level, exact=True)), LONGEST_EDGE)
         bands.append(_feature(_area(band, model.frame), facts | {"kind": "band", "level": level}))
     return {"type": "FeatureCollection", "features": lines + bands}
 
