@@ -62,14 +62,14 @@ def learn(
             yield unwrapped(job, periods, centre)
 
     with progress("Learning", total) as advance:
-        moments, paths = summarise_placed(placed_to_learn(None, first, align))
+        moments = _summarise(None, align, first)
         advance(moments.count)
         centre, template = moments.mean.mean(axis=0), moments if align == "elastic" else None
         for part in in_order(partial(_summarise, template, align), later(), executor):
             moments = moments.merge(part)
             advance(part.count)
     note_periods(asked, periods)
-    warn_of_mixture(moments, first, paths)
+    warn_of_mixture(moments, unwrapped(list(calibration.tracks.values()), periods))
     return RouteModel(moments, support, align, frame, periods=periods, calibration=calibration)
 
 

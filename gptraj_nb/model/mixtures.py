@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 
 from gptraj_nb.arrays import Array
 from gptraj_nb.model.moments import Moments
-from gptraj_nb.tracks.place import Placed
+from gptraj_nb.tracks.place import Placed, place
 from gptraj_nb.tracks.track import Track
 from gptraj_nb.tracks.trips import trips
 
@@ -19,19 +19,18 @@ CLEARLY = 4
 # Fewer tracks make no group, and say little of a spread.
 FEWEST = 3
 # The checks look at no more tracks, so that they cost little beside learning.
-SAMPLE = 64
+TRIP_SAMPLE, ROUTE_SAMPLE = 6, 64
 
 
-def warn_of_mixture(moments: Moments, tracks: Sequence[Track], paths: Array) -> None:
-    """Warn if some of the moments' `tracks`, with their smooth `paths` (tracks, slices, D), are
-    clearly several trips each, or follow several routes."""
+def warn_of_mixture(moments: Moments, sample: Sequence[Track]) -> None:
+    """Warn if a random `sample` of the moments' tracks is clearly several trips or routes."""
     size = np.linalg.norm(np.ptp(moments.mean, axis=0))
     spread = np.sqrt(moments.spread.mean(axis=0).sum())
     if moments.count > 1 and spread <= TIGHT * size:
         return
-    if _several_trips(tracks, blurred=CLEARLY * spread > size):
+    if _several_trips(sample[:TRIP_SAMPLE], blurred=CLEARLY * spread > size):
         problem = "hold several trips each"
-    elif _several_routes(paths[:: -(-len(paths) // SAMPLE)]):
+    elif _several_routes(place(sample[:ROUTE_SAMPLE]).at(np.linspace(0, 1, 17))):
         problem = "follow several routes"
     else:
         return
@@ -58,9 +57,8 @@ def check_same_way(first: Moments, second: Moments) -> None:
 
 def _several_trips(tracks: Sequence[Track], blurred: bool) -> bool:
     """A movement may pause a few times, if its mean is not `blurred`, and a signal any number."""
-    longest = sorted(tracks, key=len)[-FEWEST:]
-    allowed = 1 if blurred or longest[0].frame else CLEARLY
-    return longest[0].dimensions > 1 and len(trips(longest)) > (allowed + 0.5) * len(longest)
+    allowed = 1 if blurred or tracks[0].frame else CLEARLY
+    return tracks[0].dimensions > 1 and len(trips(tracks)) > (allowed + 0.5) * len(tracks)
 
 
 def _several_routes(paths: Array) -> bool:
@@ -72,13 +70,13 @@ def _several_routes(paths: Array) -> bool:
     # Tracks that get somewhere, but whose directions largely cancel.
     headings = (paths[:, -1] - paths[:, 0]) / lengths[:, None]
     directness = np.linalg.norm(headings, axis=1).mean()
-    if dimensions > 1 and directness > max(0.5, 2 * np.linalg.norm(headings.mean(axis=0))):
+    if dimensions > 1 and directness > max(0.5, 1.5 * np.linalg.norm(headings.mean(axis=0))):
         return True
     # Or groups: most tracks have a few near them and then none until clearly further. They are
     # compared by distance, since those that waited at a light are no route of their own.
     u, points = (travelled / lengths[:, None]).ravel(), paths.reshape(-1, dimensions)
     shapes = Placed(u, points, u, np.full(count, slices), lengths).at(np.linspace(0, 1, 9))
-    flat = shapes.reshape(count, -1)
-    apart = np.sort(cdist(flat, flat) / 3, axis=1)[:, FEWEST : count - FEWEST + 1]
+    flat = shapes.reshape(count, -1) / np.sqrt(shapes.shape[1])
+    apart = np.sort(cdist(flat, flat), axis=1)[:, FEWEST : count - FEWEST + 1]
     gaps = apart[:, 1:] > np.maximum(CLEARLY * apart[:, :-1], TIGHT * lengths[:, None])
     return bool(gaps.any(axis=1).mean() > 0.75)

@@ -81,6 +81,4 @@ def in_series(first: Array, second: Array) -> Array:
 
 
 def _lowest(tracks: dict[int, Track]) -> dict[int, Track]:
-    if len(tracks) <= KEPT_TRACKS:
-        return tracks
     return {key: tracks[key] for key in sorted(tracks)[:KEPT_TRACKS]}
