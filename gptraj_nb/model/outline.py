@@ -1,16 +1,20 @@
 """A route's band as an area in the plane, for figures and for GeoJSON."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import shapely
 
 from gptraj_nb.arrays import Array
+from gptraj_nb.model.base import PathModel
 
 CORNERS = 16  # A polygon of this many lies within 2% of its ellipse.
 
 
-def outline(model: Any, u: Array, band: tuple[Array, Array], axes: tuple[int, int] = (0, 1)) -> Any:
+def outline(
+    model: PathModel, u: Array, band: Sequence[Array], axes: tuple[int, int] = (0, 1)
+) -> Any:
     """The shapely geometry that the band's ellipses sweep out as progress runs through `u`.
 
     Offsetting the mean sideways would fold on tight turns; a union of shapes cannot. Each ellipse

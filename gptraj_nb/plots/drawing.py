@@ -9,20 +9,22 @@ import numpy as np
 import shapely
 
 from gptraj_nb.arrays import Array
+from gptraj_nb.model.base import PathModel
 from gptraj_nb.model.outline import outline
 from gptraj_nb.plots import traces
 from gptraj_nb.plots.figure import Panel, extent
 from gptraj_nb.plots.ground import Ground
-from gptraj_nb.plots.style import BAND_OPACITY, BLUE, GREY, INK, as_text, colour, faded
+from gptraj_nb.plots.style import BAND_OPACITY, BLUE, INK, PALE, as_text, colour, faded
 from gptraj_nb.plots.traces import Trace
 from gptraj_nb.tracks.track import Track
 
-Routes = Mapping[Hashable, Any]
+Routes = Mapping[Hashable, PathModel]
 # More routes than this are a network: drawn lightly, from their moments, and with no legend.
 FEW_ROUTES = 20
-# The share of a network's traffic that may lie beyond each edge of its first view.
-OUTSKIRTS = 0.04
-FAINTEST = 0.02  # A band of less opacity cannot be seen.
+# A network opens on the busiest routes, which carry this share of its traffic.
+MAIN_TRAFFIC = 2 / 3
+# Only its busiest routes have a band and an arrow. Rare routes' wide bands would hide the rest.
+MOST_BANDS = 40
 NETWORK_U = np.linspace(0, 1, 65)
 # Traffic keeps its shape to this share of its extent: a pixel, when zoomed in fivefold.
 DETAIL = 1 / 4000
@@ -35,12 +37,16 @@ GAP_STEPS = 10
 
 @dataclass(frozen=True)
 class Plane:
-    """Coordinate `y` against `x`, or against progress if that is None. `z` is a third."""
+    """Coordinate `y` against `x`, or against progress if that is None. `z` is a third.
+
+    Tracks get their progress by `align`, or from the route that they are drawn `onto`.
+    """
 
     x: int | None = 0
     y: int = 1
     align: str = "time"
     z: int | None = None
+    onto: PathModel | None = None
 
     @property
     def axes(self) -> list[int]:
@@ -74,7 +80,7 @@ class Plane:
 
     def paths(self, tracks: Sequence[Track], most: int = traces.MOST_POINTS) -> list[Array]:
         if self.x is None:
-            return traces.track_signals(tracks, self.y, self.align, most)
+            return traces.track_signals(tracks, self.y, self.onto or self.align, most)
         return traces.track_paths(tracks, self.axes, most)
 
     def track(self, track: Track, name: object = None, hue: str = INK) -> list[Trace]:
@@ -85,18 +91,18 @@ class Plane:
             return [self.line(path, hue, name, 4)]
         return [self.line(path, "white", width=4), self.line(path, hue, name, 2) | dotted]
 
-    def traffic(self, tracks: Sequence[Track], hue: str = GREY, name: object = None) -> list[Trace]:
+    def traffic(self, tracks: Sequence[Track], hue: str = PALE, name: object = None) -> list[Trace]:
         """Any number of tracks or raw recordings. The more there are, the fainter each."""
         if not len(tracks):
             return []
         flat = len(self.axes) == 2
         paths = _simplified(tracks, self.axes) if flat else self.paths(tracks)
-        opacity = float(np.clip(2 / np.sqrt(len(paths)), 0.13, 0.6))
+        opacity = float(np.clip(2 / np.sqrt(len(paths)), 0.18, 0.9))
         sheets = min(SHEETS, len(paths))
         return [traces.polylines(paths[k::sheets], hue, name, opacity) for k in range(sheets)]
 
     def route(
-        self, model: Any, hue: str = BLUE, name: object = None, level: float = 0.95
+        self, model: PathModel, hue: str = BLUE, name: object = None, level: float = 0.95
     ) -> list[Trace]:
         """A route or what lies ahead of a partial track: band, mean and, in a plane, arrowhead."""
         return list(_route(self, model, hue, name, level))
@@ -117,33 +123,26 @@ class Plane:
         if chosen is None:
             chosen = list(routes) if len(routes) <= FEW_ROUTES else []
         rest = sorted((key for key in routes if key not in chosen), key=lambda k: routes[k].count)
-        # Square roots, so that the busiest route does not hide its neighbours.
-        counts = np.array([routes[label].count for label in rest], dtype=float)
-        weights = np.sqrt(counts / counts.max(initial=1)) * (not chosen)
-        painted, full = [], []
-        if rest and not chosen and self.z is None:
-            shades = _shades([routes[label] for label in rest], self.axes)
-            for label, shade in zip(rest, shades, strict=True):
-                if shade > FAINTEST:
-                    painted.append(
-                        _light_band(self, routes[label], faded(colours[label], shade), level)
-                    )
-        means = [
-            _light_mean(self, routes[label], colours[label], label, picks[label], weight)
-            for label, weight in zip(rest, weights, strict=True)
-        ]
-        if rest and not chosen and len(self.axes) == 2:
-            # Halfway, since many routes share their ends.
-            halves = [np.column_stack([k["x"], k["y"]])[: len(NETWORK_U) * 3 // 5] for k in means]
-            hues, busiest = [colours[label] for label in rest], slice(-2 * FEW_ROUTES, None)
-            full.append(traces.arrows(halves[busiest], hues[busiest], 6 + 8 * weights[busiest]))
+        bands, means, heads, full = [], [], [], []
+        for rank, label in enumerate(rest, start=-len(rest)):
+            model, hue = routes[label], colours[label]
+            # The square root, so that the busiest route does not hide its neighbours.
+            weight = 0 if chosen else (model.count / routes[rest[-1]].count) ** 0.5
+            means.append(_light_mean(self, model, hue, label, picks[label], weight))
+            if weight and rank >= -MOST_BANDS and self.z is None:
+                bands.append(_light_band(self, model, hue, level))
+                # Not at the end, which many routes share.
+                way = self.project(NETWORK_U, model.exact(NETWORK_U)[0])[: len(NETWORK_U) * 3 // 5]
+                heads.append((way, hue, 6 + 8 * weight))
+        if heads and self.x is not None:
+            full.append(traces.arrows(*zip(*heads, strict=True)))
         for label in chosen:
             for trace in self.route(routes[label], colours[label], label, level):
-                trace = traces.pickable(trace, picks[label]) if "name" in trace else trace
-                (painted if "fill" in trace else full).append(
-                    trace | {"legendgroup": as_text(label)}
-                )
-        return painted + means, full
+                if "fill" in trace:
+                    bands.append(trace)
+                else:
+                    full.append(traces.pickable(trace, picks[label]) if "name" in trace else trace)
+        return bands + means, full
 
 
 def limits(routes: Routes, tracks: Sequence[Track] = ()) -> Array:
@@ -155,11 +154,12 @@ def limits(routes: Routes, tracks: Sequence[Track] = ()) -> Array:
     points = [track.points for track in tracks]
     if not routes:
         return extent(points)
-    means, variances = np.hstack([model.exact(NETWORK_U) for model in routes.values()])
     if len(routes) > FEW_ROUTES:
-        counts = np.repeat([model.count for model in routes.values()], len(NETWORK_U))
-        shares = [OUTSKIRTS, 1 - OUTSKIRTS]
-        return extent([np.quantile(means, shares, 0, weights=counts, method="inverted_cdf")], 0.1)
+        busiest = sorted(routes.values(), key=lambda model: -model.count)
+        counts = np.cumsum([model.count for model in busiest])
+        main = busiest[: 1 + np.searchsorted(counts, MAIN_TRAFFIC * counts[-1])]
+        return extent(model.moments.mean for model in main)
+    means, variances = np.hstack([model.exact(NETWORK_U) for model in routes.values()])
     bands = [means - 2 * np.sqrt(variances), means + 2 * np.sqrt(variances)]
     near = extent(bands, 0)
     reach = np.ptp(near, axis=1).max() * np.array([-1, 1])
@@ -169,12 +169,17 @@ def limits(routes: Routes, tracks: Sequence[Track] = ()) -> Array:
 def _simplified(tracks: Sequence[Track], axes: list[int]) -> list[Array]:
     """Paths without the points that add nothing to their shape, broken at gaps."""
     points = np.vstack([track.points for track in tracks])[:, axes]
-    starts = []
-    for track in tracks:
-        steps = np.diff(track.t)
-        starts += [[True], steps > GAP_STEPS * np.median(steps) if len(steps) else []]
+    sizes = np.array([len(track) for track in tracks])
+    owners = np.repeat(np.arange(len(tracks)), sizes)
+    first = np.diff(owners, prepend=-1) > 0
+    steps = np.diff(np.concatenate([track.t for track in tracks]), prepend=0)
+    logs = np.log(steps, out=np.zeros(len(steps)), where=~first & (steps > 0))
+    usual = np.bincount(owners, logs) / np.maximum(
+        sizes - 1, 1
+    )  # Gaps hardly move a geometric mean.
+    starts = first | (logs > usual[owners] + np.log(GAP_STEPS))
     known = ~np.isnan(points).any(axis=1)
-    points, pieces = points[known], np.cumsum(np.concatenate(starts))[known]
+    points, pieces = points[known], np.cumsum(starts)[known]
     # Doubling each piece's first point makes a line of a lone one too.
     _, firsts, pieces = np.unique(pieces, return_index=True, return_inverse=True)
     rows = np.insert(np.arange(len(points)), firsts, firsts)
@@ -186,39 +191,34 @@ def _simplified(tracks: Sequence[Track], axes: list[int]) -> list[Array]:
 
 
 @lru_cache(maxsize=256)
-def _route(plane: Plane, model: Any, hue: str, name: object, level: float) -> list[Trace]:
+def _route(plane: Plane, model: PathModel, hue: str, name: object, level: float) -> list[Trace]:
     if plane.x is None:
-        return traces.route_signal(model, plane.y, hue, name, level)
-    if plane.z is None:
-        return traces.route_path(model, hue, name, level, (plane.x, plane.y))
-    u = traces.progress_grid(model)
-    mean = plane.project(u, model.mean(u))
-    end = traces.lifted(traces.dots(mean[-1:, 0], mean[-1:, 1], hue, size=5), mean[-1:, 2])
-    return [plane.line(mean, hue, name, 6), end]
+        drawn = traces.route_signal(model, plane.y, hue, name, level)
+    elif plane.z is None:
+        drawn = traces.route_path(model, hue, name, level, (plane.x, plane.y))
+    else:
+        u = traces.progress_grid(model)
+        mean = plane.project(u, model.mean(u))
+        end = traces.lifted(traces.dots(mean[-1:, 0], mean[-1:, 1], hue, size=5), mean[-1:, 2])
+        drawn = [plane.line(mean, hue, name, 6), end]
+    return [trace | {"legendgroup": as_text(name)} for trace in drawn]
 
 
 @lru_cache(maxsize=2048)
 def _light_mean(
-    plane: Plane, model: Any, hue: str, name: object, pick: int, weight: float
+    plane: Plane, model: PathModel, hue: str, name: object, pick: int, weight: float
 ) -> Trace:
     mean = plane.project(NETWORK_U, model.exact(NETWORK_U)[0])
     line = plane.line(mean, faded(hue, min(0.35 + weight, 1)), width=0.7 + 2.8 * weight)
     return traces.pickable(line, pick, name)
 
 
-@lru_cache(maxsize=2048)
-def _light_band(plane: Plane, model: Any, fill: str, level: float) -> Trace:
-    u = NETWORK_U[::4]
-    band = model.band(u, level, exact=True)
+@lru_cache(maxsize=256)
+def _light_band(plane: Plane, model: PathModel, hue: str, level: float) -> Trace:
+    u = NETWORK_U[::2]
+    lower, upper = model.band(u, level, exact=True)
     if plane.x is None:
-        trace = traces.band(u, band[0][:, plane.y], band[1][:, plane.y])
+        trace = traces.band(u, lower[:, plane.y], upper[:, plane.y])
     else:
-        trace = traces.filled(outline(model, u, band, (plane.x, plane.y)))
-    return trace | {"fillcolor": fill}
-
-
-def _shades(models: Sequence[Any], axes: list[int]) -> Array:
-    """Each band's opacity, by its traffic per unit of width: rare, loose routes hide nothing."""
-    widths = np.sqrt([model.moments.variance[:, axes].mean() for model in models])
-    density = np.array([model.count for model in models]) / np.maximum(widths, 1e-300)
-    return BAND_OPACITY * np.sqrt(np.minimum(density / np.percentile(density, 90), 1)).round(2)
+        trace = traces.filled(outline(model, u, (lower, upper), (plane.x, plane.y)))
+    return trace | {"fillcolor": faded(hue, BAND_OPACITY / 2)}

@@ -4,8 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from gptraj_nb.arrays import as_count, as_share
-from gptraj_nb.plots.drawing import FEW_ROUTES, Plane, Routes, limits
+from gptraj_nb.model.base import PathModel
+from gptraj_nb.model.route import RouteModel
+from gptraj_nb.plots.drawing import FEW_ROUTES, MOST_BANDS, Plane, Routes, limits
 from gptraj_nb.plots.figure import Panel, panels
 from gptraj_nb.plots.ground import Camera, Ground, Map, Tiles
 from gptraj_nb.tracks.collection import Tracks, default_names
@@ -14,6 +18,7 @@ if TYPE_CHECKING:
     import plotly.graph_objects as go
 
 MOST_COORDINATES = 6
+ASPECT = 1.2  # of a map in a narrow notebook
 
 
 def paths(
@@ -41,6 +46,10 @@ def paths(
     ground, ranges = _ground(plane, models, shown, tiles, image, y_down), limits(models, shown)
     if isinstance(ground, Camera) and ground.size:
         ranges[:2] = [(0, side) for side in ground.size]
+    if isinstance(
+        ground, Map
+    ):  # As wide as the figure will be, to put the scale bar in its corner.
+        ranges[0] += max(ASPECT * np.ptp(ranges[1]) - np.ptp(ranges[0]), 0) * np.array([-0.5, 0.5])
     spans = ranges if plane.z is None else None
     panel = _panel(plane, models, shown, level, names, limits=spans, ground=ground)
     title = _title(models, level) if plane.z is None else ""
@@ -57,7 +66,9 @@ def coordinates(
     models, shown, found = _contents(routes, tracks)
     names = (names or found)[:MOST_COORDINATES]
     align = next((model.align for model in models.values()), "time")
-    stack = [_panel(Plane(None, d, align), models, shown, level, names) for d in range(len(names))]
+    onto = next(iter(models.values())) if len(models) == 1 else None
+    planes = (Plane(None, d, align, onto=onto) for d in range(len(names)))
+    stack = [_panel(plane, models, shown, level, names) for plane in planes]
     stack[:-1] = [replace(panel, x="") for panel in stack[:-1]]
     return panels(stack, height=60 + 180 * len(names), title=_title(models, level)).to_plotly()
 
@@ -68,19 +79,22 @@ def _contents(routes: Any, tracks: Iterable[Any]) -> tuple[Routes, Tracks, Seque
         models = routes or {}
     else:
         models = {getattr(routes, "route", "mean"): routes}
-    if not all(hasattr(model, "band") for model in models.values()):
+    if not all(isinstance(model, PathModel) for model in models.values()):
         raise ValueError("routes must be a model, a forecast or a scene. Give tracks as tracks=.")
     shown = Tracks(tracks)
-    everything = [*models.values(), *shown]
-    if not everything:
+    first = next(iter(models.values()), shown[0] if shown else None)
+    if first is None:
         raise ValueError("There is nothing to draw. Give a model, a scene or tracks.")
-    first = everything[0]
-    if any(thing.dimensions != first.dimensions for thing in everything):
+    if any(thing.dimensions != first.dimensions for thing in (*models.values(), *shown)):
         raise ValueError("The routes and tracks differ in their number of dimensions.")
-    models = {
-        label: model if model.frame == first.frame else first.comparable(model)
-        for label, model in models.items()
-    }
+    if isinstance(first, RouteModel):
+        models = {
+            k: m if m.frame == first.frame else first.comparable(m) for k, m in models.items()
+        }
+    if any(model.frame != first.frame for model in models.values()):
+        raise ValueError("These models lie in different map projections. Draw them one by one.")
+    if isinstance(first, PathModel) and any(first.periods) and shown:
+        shown = Tracks(first.adopted(shown))
     names = getattr(routes, "names", None) or getattr(tracks, "names", None)
     names = names or default_names(first.dimensions, first.frame)
     return models, Tracks(track.in_frame(first.frame) for track in shown), names
@@ -109,4 +123,7 @@ def _panel(
 
 
 def _title(models: Routes, level: float) -> str:
-    return f"Shaded: where {100 * level:g}% of a new track's points fall" if models else ""
+    some = (
+        f" (the {MOST_BANDS} busiest of {len(models)} routes)" if len(models) > MOST_BANDS else ""
+    )
+    return f"Shaded: where {100 * level:g}% of a new track's points fall{some}" if models else ""

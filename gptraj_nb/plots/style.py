@@ -8,7 +8,7 @@ PALETTE = (
     "#56B4E9", "#332288", "#882255", "#999933",
 )  # fmt: skip
 BLUE, RED, GREEN, _, ORANGE = PALETTE[:5]
-INK, GREY, GRID = "#1f2933", "#8793a0", "#e9edf1"
+INK, GREY, PALE, GRID = "#1f2933", "#8793a0", "#b0b9c3", "#e9edf1"
 BAND_OPACITY = 0.22
 
 _AXIS = {
@@ -35,6 +35,7 @@ TEMPLATE = {
         "annotationdefaults": {"showarrow": False},
         "hoverlabel": {"namelength": -1},
         "scene": {"xaxis": _DEPTH, "yaxis": _DEPTH, "zaxis": _DEPTH},
+        "modebar": {"bgcolor": "rgba(255,255,255,0.8)", "color": GREY, "activecolor": INK},
         "hovermode": "closest",
         "xaxis": _AXIS,
         "yaxis": _AXIS,

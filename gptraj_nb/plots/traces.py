@@ -11,7 +11,10 @@ from scipy.special import ndtri
 
 from gptraj_nb.arrays import Array
 from gptraj_nb.curves.combine import Curve
+from gptraj_nb.model.base import PathModel
+from gptraj_nb.model.conditioned import Completion
 from gptraj_nb.model.outline import outline
+from gptraj_nb.model.route import RouteModel
 from gptraj_nb.plots.style import BAND_OPACITY, BLUE, GREY, INK, as_text, faded
 from gptraj_nb.tracks.place import place
 from gptraj_nb.tracks.track import Track
@@ -67,7 +70,8 @@ def pickable(trace: Trace, pick: str | int, tip: object = None) -> Trace:
 
 def handles(x: ArrayLike, y: ArrayLike, colour: str = INK, pick: str | int = "handles") -> Trace:
     """Rings that the user can drag."""
-    trace: Trace = dots(x, y, "white", size=13) | {"meta": {"pick": pick, "handle": True}}
+    trace: Trace = dots(x, y, "white", size=13) | {"cliponaxis": False}
+    trace["meta"] = {"pick": pick, "handle": True}
     trace["marker"]["line"] = {"color": colour, "width": 3}
     return trace
 
@@ -144,18 +148,25 @@ def track_paths(
 
 
 def track_signals(
-    tracks: Sequence[Track], dimension: int, align: str = "time", most: int = MOST_POINTS
+    tracks: Sequence[Track],
+    dimension: int,
+    align: str | PathModel = "time",
+    most: int = MOST_POINTS,
 ) -> list[Array]:
-    """One coordinate of each track against its progress."""
+    """One coordinate of each track against its progress: by an alignment, or on a route."""
     if not len(tracks):
         return []
-    placed = place(_some(tracks, most), align)
+    tracks = _some(tracks, most)
+    if isinstance(align, PathModel):
+        placed = align.placed(tracks)
+    else:  # Elastic alignment has no meaning without a route.
+        placed = place(tracks, "time" if align == "elastic" else align)
     rows = np.column_stack([placed.u, placed.points[:, dimension]])
     return thinned(np.split(rows, placed.starts[1:]), most)
 
 
 def route_path(
-    model: Any,
+    model: PathModel,
     colour: str = BLUE,
     name: object = None,
     level: float = 0.95,
@@ -174,7 +185,7 @@ def route_path(
 
 
 def route_signal(
-    model: Any, dimension: int, colour: str = BLUE, name: object = None, level: float = 0.95
+    model: PathModel, dimension: int, colour: str = BLUE, name: object = None, level: float = 0.95
 ) -> list[Trace]:
     """One coordinate of a route against progress: the band for new points, and the mean."""
     u = progress_grid(model)
@@ -182,11 +193,11 @@ def route_signal(
     return [band(u, lower, upper, colour), line(u, mean, colour, name)]
 
 
-def progress_grid(model: Any) -> Array:
+def progress_grid(model: PathModel) -> Array:
     """Enough points to draw a route's mean smoothly, or what lies ahead of a partial track."""
-    if hasattr(model, "ahead"):
+    if isinstance(model, Completion):
         return model.ahead()
-    return np.linspace(0, 1, max(48, 2 * getattr(model, "support", 50)))
+    return np.linspace(0, 1, max(48, 2 * model.support) if isinstance(model, RouteModel) else 129)
 
 
 def evenly(count: int, most: int) -> Array:
@@ -195,7 +206,7 @@ def evenly(count: int, most: int) -> Array:
 
 
 @lru_cache(maxsize=64)
-def _mean_and_band(model: Any, level: float) -> Array:
+def _mean_and_band(model: PathModel, level: float) -> Array:
     """Shape (3, n, D). Kept, because each coordinate's panel asks for it."""
     u = progress_grid(model)
     return np.array([model.mean(u), *model.band(u, level)])

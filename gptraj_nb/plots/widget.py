@@ -15,6 +15,7 @@ from traitlets import Bool, Bytes, Unicode
 from gptraj_nb.arrays import Array
 from gptraj_nb.plots import render
 from gptraj_nb.plots.figure import Figure, saying
+from gptraj_nb.plots.ground import Map
 
 STATIC = files("gptraj_nb.plots") / "static"
 PLOTLY_JS = files("plotly") / "package_data" / "plotly.min.js"
@@ -87,7 +88,7 @@ class Plot(AnyWidget):
             "layout": layout,
             "key": figure.key,
             "panels": [
-                {"sketch": panel.sketch, "ground": bool(panel.ground)} for panel in figure.panels
+                {"sketch": p.sketch, "map": isinstance(p.ground, Map)} for p in figure.panels
             ],
         }
         return {f"_{name}": render.as_json(value) for name, value in state.items()}

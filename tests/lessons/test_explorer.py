@@ -36,6 +36,21 @@ def test_the_play_button_moves_its_slider():
     assert explorer.plot.figure.title == "height 3"
 
 
+def test_a_dragged_handle_sets_its_sliders_and_redraws_once():
+    drawn = []
+
+    def draw(x, y):
+        drawn.append((x, y))
+        return panels(Panel([traces.handles([x], [y])]))
+
+    explorer = Explorer(
+        draw, handles=[("x", "y")], x=slider("x", 0, 0, 5), y=slider("y", 0, 0, 1, 0.25)
+    )
+    drag = {"event": "drag", "key": "", "panel": 0, "points": [[9, 0.7]], "t": [0], "index": 0}
+    explorer.plot._handle_custom_msg(drag, [])
+    assert drawn == [(0, 0), (5, 0.75)]
+
+
 def test_a_failed_redraw_is_shown_until_one_succeeds():
     explorer = Explorer(ramp, height=slider("height", 1, 0, 9))
     with pytest.raises(ValueError, match="too <high>"):

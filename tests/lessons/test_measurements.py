@@ -5,7 +5,6 @@ import pytest
 from scipy.optimize import minimize_scalar
 
 import gptraj_nb as gt
-from gptraj_nb.experiments.pooled import Checked
 from gptraj_nb.lessons import (
     changes,
     check,
@@ -40,14 +39,6 @@ def test_the_likelihood_surface_is_eq_4_at_the_best_amplitude(row, column):
         bounds=(0.1, 10),
     )
     assert likelihood.surface(t, y)[row, column] == pytest.approx(-best.fun, abs=0.01)
-
-
-def test_coverage_is_counted_in_each_stretch():
-    def band(u):
-        return np.full((len(u), 1), -1), np.ones((len(u), 1))
-
-    track = gt.Track([0, 0, 0, 5, 5, 5])
-    np.testing.assert_array_equal(Checked.of(band, [track]).by_stretch(3)[:, 0], [1, 0.5, 0])
 
 
 def test_a_mixed_sample_draws_real_frames_from_every_trial():

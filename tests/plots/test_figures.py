@@ -102,6 +102,23 @@ def test_a_network_shows_traffic_by_width_and_the_chosen_route_in_full():
     assert sum("fill" in trace for trace in painted) == 1
 
 
+def test_a_large_network_opens_on_its_traffic_and_compresses_no_route():
+    scene = lanes(45)
+    figure = gt.plots.paths(scene)
+    assert sum(trace.fill == "toself" for trace in figure.data) == 40
+    assert "the 40 busiest of 45 routes" in figure.layout.title.text
+    assert 200 < figure.layout.yaxis.range[0] < 260
+    assert not any("curves" in vars(model) for model in scene.values())
+
+
+def test_angles_and_elastic_tracks_are_drawn_as_their_route_sees_them():
+    tracks = [gt.Track((340 + 60 * U ** (1 + k / 8)) % 360) for k in range(8)]
+    model = gt.learn(tracks, align="elastic", period=360)
+    for trace in gt.plots.coordinates(model, tracks).select_traces({"name": "tracks"}):
+        u, angles = np.array([trace.x, trace.y])[:, 1:-1]
+        np.testing.assert_allclose(angles, model.mean(u)[:, 0], atol=4)
+
+
 def test_a_wild_fix_does_not_shrink_the_routes_to_a_dot():
     near, wild = gt.Track([[0, 0], [50, 60]]), gt.Track([[0, 0], [1e7, 0]])
     x, y = limits(lanes(2), [near, wild])

@@ -20,12 +20,12 @@ async function render({ model, el: host }) {
   const graph = el.querySelector(".graph");
   let Plotly, plotted;
   let figure = { panels: [], data: [] };
-  let zoom = {};
+  let zoom = { kept: {}, views: {} };
   let [waiting, ticking, lastTick, quietUntil] = [false, false, 0, 0];
   const layers = { images: {}, behind: {}, painted: {} };
 
   // Plotly's own reset goes back to the first figure's ranges, which may be another view's.
-  const reset = () => ((zoom = {}), schedule());
+  const reset = () => ((zoom.key = null), schedule());
 
   function loaded(image) {
     const element = Object.assign(new Image(), { crossOrigin: "anonymous", src: image.source });
@@ -55,8 +55,8 @@ async function render({ model, el: host }) {
 
   // A map's scale bar and tiles follow the ranges on screen.
   function reportViews() {
-    figure.panels.forEach(({ ground }, panel) => {
-      if (!ground) return;
+    figure.panels.forEach(({ map }, panel) => {
+      if (!map) return;
       const { across, up, toData } = panelOf(graph, panel);
       const corners = [[across.start, up.start + up.length], [across.start + across.length, up.start]];
       const [points, last] = [corners.map(toData), zoom.views[panel]];
