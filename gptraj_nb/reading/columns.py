@@ -1,21 +1,24 @@
-"""Which columns hold the id, the time, the coordinates and the label."""
+"""Which columns hold the id, the time, the coordinates and the label, going by their names."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from gptraj_nb.reading import names
+from gptraj_nb.reading.errors import ReadError
+from gptraj_nb.reading.ids import Names, codes, named_ids, numbers_rows
 from gptraj_nb.reading.limits import MAX_DIMENSIONS
-from gptraj_nb.reading.names import matching, words
-from gptraj_nb.reading.times import is_clock, is_date, mostly
-from gptraj_nb.reading.values import TEXT
+from gptraj_nb.reading.names import matching, seconds_in
+from gptraj_nb.reading.times import is_clock, is_date, is_hhmmss
+from gptraj_nb.reading.values import as_text, filled, mostly, plain_numbers, sample
 
 Choice = str | int | Sequence[str | int] | None  # None guesses; False says that there is none
-Names = tuple[str, ...]
-Guess = tuple[Names, str | None]  # the best guess, and the reason to doubt it
+Guess = tuple[Names, ReadError | None]  # the best guess, and the reason to doubt it
 
 
 @dataclass(frozen=True)
@@ -32,198 +35,214 @@ def listed(choice: str | Names | None) -> list[str]:
     return [choice] if isinstance(choice, str) else list(choice or ())
 
 
-def guess_columns(table: pd.DataFrame) -> Columns:
-    """Best guesses for a table from `read_table`, even where `read_tracks` would ask."""
-    table = table.set_axis(names.numbered(map(str, table.columns)), axis=1)
-    return choose_columns(table, dict.fromkeys(("id", "time", "coords", "label")), strict=False)
+def unlisted(found: Names) -> Any:
+    return found[0] if len(found) == 1 else found or None
 
 
 def choose_columns(table: pd.DataFrame, given: dict[str, Choice], strict: bool = True) -> Columns:
     """The given columns, and guesses for the rest. If `strict`, a doubtful guess is an error."""
-    chosen = {role: _find(table, role, name) for role, name in given.items() if name is not None}
+    chosen = fixed_roles(table)
+    chosen |= {role: _find(table, role, name) for role, name in given.items() if name is not None}
     guessers = {"coords": _coords, "time": _time, "id": _id, "label": _label}
     for role, guesser in guessers.items():
         if role not in chosen:
             # One column may be both the id and the label.
             taken = {name for r in chosen if {r, role} != {"id", "label"} for name in chosen[r]}
-            chosen[role], doubt = guesser(table[[name for name in table if name not in taken]])
+            chosen[role], doubt = guesser(table.drop(columns=list(taken)))
             if doubt and strict:
-                raise ValueError(doubt)
+                raise doubt
     if strict and not 0 < len(chosen["coords"]) <= MAX_DIMENSIONS:
-        raise ValueError(f"coords must name from 1 to {MAX_DIMENSIONS} columns.")
+        raise ReadError(f"Coordinates take from 1 to {MAX_DIMENSIONS} columns.", check=["coords"])
     if strict and given["time"] is None and len(chosen["time"]) == 1:
         _check_days(table, chosen["id"], *chosen["time"])
     if len(chosen["label"]) > 1:
-        raise ValueError("label must name one column.")
-    id, time, label = (_unwrapped(chosen[role]) for role in ("id", "time", "label"))
+        raise ReadError("A label takes one column.", check=["label"])
+    id, time, label = (unlisted(chosen[role]) for role in ("id", "time", "label"))
     return Columns(id, time, chosen["coords"], label)
 
 
-def _unwrapped(found: Names) -> Any:
-    return found[0] if len(found) == 1 else found or None
+def fixed_roles(table: pd.DataFrame) -> dict[str, Names]:
+    """The columns whose role the format fixes, unless they have since been removed."""
+    roles = table.attrs.get("roles", {})
+    return {role: tuple(found) for role, found in roles.items() if set(found) <= set(table.columns)}
 
 
 def _find(table: pd.DataFrame, role: str, choice: Any) -> Names:
-    """The columns that an argument means: by name, by marker or by position from 0."""
+    """The columns that an argument means."""
     if choice is False:
         return ()
     found: list[str] = []
     for name in choice if pd.api.types.is_list_like(choice) else [choice]:
-        matches: list[Names] = [(column,) for column in table.columns if column == str(name)] or [
-            (column,) for column in table.columns if _loosely(column) == _loosely(str(name))
-        ]
-        if not matches and role == "coords":
-            matches = [
-                xyz for stem, xyz in names.positions(table.columns) if stem == words(str(name))
-            ]
-        if not matches and type(name) is int and 0 <= name < table.shape[1]:
-            matches = [(table.columns[name],)]
-        if len(matches) != 1:
-            raise ValueError(f"{role}={name!r} does not name one column of {_some(list(table))}.")
+        matches = _matches(table, role, name)
+        if len(matches) > 1:
+            fixes = [{role: _shortest(table, match)} for match in matches]
+            raise ReadError(f"{name!r} fits several columns.", *fixes)
+        if not matches:
+            quoted = (
+                [{role: str(name)}] if name is choice and _matches(table, role, str(name)) else []
+            )
+            cause = f"{role}={name!r} does not name one column of {_some(list(table))}."
+            raise ReadError(cause, *quoted)
         found += matches[0]
     if len(set(found)) < len(found):
-        raise ValueError(f"{role} names a column twice: {found}.")
+        raise ReadError(f"For the {role}, a column is named twice: {found}.", check=[role])
     return tuple(found)
+
+
+def _matches(table: pd.DataFrame, role: str, name: Any) -> list[Names]:
+    """By position from 0, by name, or by marker."""
+    every = list(table.columns)
+    if isinstance(name, Integral):
+        return [(every[int(name)],)] if name in range(len(every)) and name is not True else []
+    name = str(name)
+    found: list[Names] = [(column,) for column in every if column == name]
+    found = found or [(column,) for column in every if _loosely(column) == _loosely(name)]
+    if role == "coords" and (not found or name in table.attrs.get("groups", ())):
+        return names.marker(table, name)
+    return found
 
 
 def _loosely(name: str) -> str:
     return name.lower().replace("_", "").replace(" ", "").lstrip("#%")
 
 
-def _some(items: list, most: int = 20) -> str:
+def _some(items: Sequence, most: int = 20) -> str:
     more = f" and {len(items) - most} more" if len(items) > most else ""
     return ", ".join(map(repr, items[:most])) + more
 
 
-def _either(role: str, options: list) -> str | None:
+def _shortest(table: pd.DataFrame, found: Names) -> str | list[str]:
+    """The argument that means these columns: a marker's name if it has one."""
+    name = found[0] if len(found) == 1 else found[0][:-1].rstrip(" _.")
+    means = len(found) == 1 or (name not in table and names.marker(table, name) == [found])
+    return name if means else list(found)
+
+
+def _either(role: str, options: list) -> ReadError | None:
     if len(options) < 2:
         return None
-    return f"The {role} could be any of {_some(options, 6)}. Choose, as in {role}={options[0]!r}."
-
-
-def _filled(column: pd.Series) -> bool:
-    return bool((column.astype(TEXT).fillna("") != "").any())
+    return ReadError(
+        f"The {role} could be any of {_some(options, 6)}.", *({role: o} for o in options)
+    )
 
 
 def _named(table: pd.DataFrame, pattern: str) -> list[str]:
-    return [name for name in matching(table.columns, pattern) if _filled(table[name])]
-
-
-def _combinations(table: pd.DataFrame, *columns: str) -> tuple[int, int]:
-    """How many rows have a value in all these columns, and how many of those differ."""
-    cells = table[list(columns)].astype(TEXT).fillna("")
-    cells = cells[(cells != "").all(axis=1)]
-    return len(cells), len(cells.drop_duplicates())
-
-
-def _numbers_rows(table: pd.DataFrame, *columns: str) -> bool:
-    rows, distinct = _combinations(table, *columns)
-    return rows > 1 and distinct > 0.95 * rows
+    return [name for name in matching(table.columns, pattern) if filled(table[name])]
 
 
 def _coords(table: pd.DataFrame) -> Guess:
     options = [
-        (*found[:2], *(z for z in found[2:] if _filled(table[z])))
+        (*found[:2], *(z for z in found[2:] if filled(table[z])))
         for found in names.likely_positions(table.columns)
     ]
+    if len(options) > 1:
+        # Hidden markers and fixed landmarks are no tracks, so they are not offered.
+        moving = [o for o in options if not _is_marker(o) or _moves(table, o)] or options
+        cause = f"The position could be any of {_some([option[0] for option in options], 6)}."
+        return moving[0], ReadError(cause, *({"coords": _shortest(table, o)} for o in moving))
     if options:
-        return options[0], _either("coords", [list(option) for option in options])
+        return options[0], None
     series = matching(table.columns, r"x( \d+)?|y|value")
     if series and (len(series) == 1 or series == matching(series, r"x \d+")):
         return tuple(series), None
     others = [name for name in table.columns if not names.is_usual(name)]
     numeric = tuple(name for name in others if mostly(table[name], r"[-+\d.,eE]+"))
     if table.attrs.get("headerless"):
-        return numeric[-2:], (
-            "The file has no header and is not clearly in the ETH or MOT layout. Give positions "
-            "from 0, as in id=0, time=1, coords=[2, 3], or pass layout='eth' or layout='mot'."
+        return numeric[-2:], ReadError(
+            "The file has no header and is not clearly in the ETH or MOT layout. Its columns go "
+            "by their positions, counted from 0.",
+            *table.attrs.get("fixes", ()),
+            check=["id", "time", "coords"],
         )
-    return numeric[:3], (
-        f"No coordinates, such as x and y or longitude and latitude, among {_some(list(table))}. "
-        "Name them with coords=[...]."
+    return numeric[:3], ReadError(
+        f"No coordinates, such as x and y or longitude and latitude, among {_some(list(table))}.",
+        *table.attrs.get("fixes", ()),
+        check=["coords"],
     )
+
+
+def _is_marker(position: Names) -> bool:
+    return not names.is_plain(names.axis_of(position[0])[1])
+
+
+def _moves(table: pd.DataFrame, position: Names) -> bool:
+    """Whether a position drifts by more than its jitter, which reaches some five steps."""
+    for name in position:
+        values = plain_numbers(as_text(table[name].head(5000)).str.replace(",", "."))
+        values = values[np.isfinite(values)]
+        if len(values) > 1 and np.ptp(values) > min(len(values) / 3, 10) * np.median(
+            np.abs(np.diff(values))
+        ):
+            return True
+    return False
 
 
 def _time(table: pd.DataFrame) -> Guess:
     options = next(filter(None, (_named(table, pattern) for pattern in names.TIME)), None)
-    options = options or [
-        name for name in table.columns if is_date(table[name]) or is_clock(table[name])
-    ]
+    options = options or [name for name in table if is_date(table[name]) or is_clock(table[name])]
+    dates = [name for name in _named(table, names.DATE) if is_date(table[name])]
+    fractions = [name for name in table if _is_fraction(table, name)]
     parts = _named(table, names.CALENDAR)
-    if len(parts) > 2 and set(options) <= set(parts):
-        return (), (
-            f"The time is spread over {parts}. Make one column of them with pandas.to_datetime, "
-            "or pass time=False to use the order of the rows."
-        )
+    if len(parts) > 2 and set(options) <= {*parts, *fractions, *dates}:
+        parts = list(dict.fromkeys([*dates[:1], *parts, *fractions]))
+        return tuple(parts), ReadError(f"The time is spread over {parts}.", {"time": parts})
+    wholes = [name for name in options if name not in fractions]
+    wholes = wholes or [name for name in table if seconds_in(name) == 1]
+    if len(fractions) == len(wholes) == 1 and _is_to_the_second(table[wholes[0]]):
+        options = wholes
+    else:
+        fractions = []
     if not options:
         timed = [name for name in table.columns if names.has_unit(name, "s|sec|ms")]
-        doubt = f"The time could be in {timed}. Name it with time=, or pass time=False."
-        return tuple(timed[:1]), doubt if timed else None
-    dates = [name for name in _named(table, names.DATE) if is_date(table[name])]
-    clocks = [name for name in table.columns if dates and _is_time_of_day(table[name])]
+        fixes = ({"time": fix} for fix in [*timed, False])
+        return tuple(timed[:1]), ReadError(
+            f"The time could be in {timed}.", *fixes
+        ) if timed else None
+    clocks = [name for name in table if dates and is_clock(table[name])]
+    clocks += [name for name in options if dates and is_hhmmss(table[name], beside_date=True)]
     if clocks and set(options) <= {*clocks, *dates}:
-        pairs = [[date, clock] for date in dates for clock in clocks]
+        pairs = [[date, clock, *fractions] for date in dates for clock in clocks]
         return tuple(pairs[0]), _either("time", pairs)
-    nanoseconds = _named(table, names.NANOSECONDS)
-    seconds = [name for name in options if name not in nanoseconds]
-    if len(nanoseconds) == len(seconds) == 1 and seconds[0].endswith(("sec", "secs")):
-        return (*seconds, *nanoseconds), None
-    return (options[0],), _either("time", options)
+    return (options[0], *fractions), _either("time", options)
 
 
-def _is_time_of_day(column: pd.Series) -> bool:
-    return column.dtype.kind == "m" or is_clock(column)
+def _is_fraction(table: pd.DataFrame, name: str) -> bool:
+    """Whether the column counts the milli-, micro- or nanoseconds within a second."""
+    unit = seconds_in(name) or 1
+    if unit >= 1 or not re.fullmatch(names.FRACTION, name) or not mostly(table[name], r"\d+"):
+        return False
+    return np.nanmax(plain_numbers(table[name])) * unit < 1
+
+
+def _is_to_the_second(column: pd.Series) -> bool:
+    """Whether the times are whole seconds, with no fraction of their own."""
+    if seconds_in(str(column.name)) != 1 and not mostly(column, r".*:\d\d:\d\d.*|\d{10}"):
+        return False
+    return not sample(column).str.contains(r"[.,]\d*[1-9]\d*\D*$").any()
 
 
 def _check_days(table: pd.DataFrame, id: Names, time: str) -> None:
     """Refuse a small number as the time of tracks that span several dates: it may start again."""
     for date in _named(table, names.DATE):
         if date != time and is_date(table[date]) and mostly(table[time], r"\d{1,6}([.,]\d*)?"):
-            tracks = _combinations(table, *id)[1] if id else 1
-            if _combinations(table, *id, date)[1] > tracks:
-                raise ValueError(
-                    f"Tracks span several values of {date!r}. Pass time={[date, time]} if "
-                    f"{time!r} counts seconds within the day, or time={time!r} if it runs on."
+            tracks = len(table[list(id)].drop_duplicates()) if id else 1
+            if len(table[[*id, date]].drop_duplicates()) > tracks:
+                raise ReadError(
+                    f"Tracks span several values of {date!r}, and {time!r} could count seconds "
+                    "within the day, or run on.",
+                    {"time": [date, time]},
+                    {"time": time},
                 )
 
 
 def _id(table: pd.DataFrame) -> Guess:
-    tiers = [_named(table, pattern) for pattern in names.ID]
-    named = tiers[0] + tiers[1] + tiers[2]
-    strong = [name for name in named if not _numbers_rows(table, name)] or tiers[0] + tiers[1]
-    strong = strong or [name for name in tiers[2] if not table[name].astype(TEXT).is_unique]
-    if strong:
-        best, *rivals = strong
-        tracks = _combinations(table, best)[1]
-        for rival in rivals:
-            splits = _combinations(table, best, rival)[1] > 1.01 * tracks
-            if splits and not _numbers_rows(table, best, rival):
-                return (best,), (
-                    f"Rows with one {best!r} have several values of {rival!r}. Pass id={best!r}, "
-                    f"id={rival!r}, or id={[rival, best]} for a track for each pair."
-                )
-        return (best,), None
-    weak = [name for name in tiers[3] if not _numbers_rows(table, name)]
-    if weak:
-        return (weak[0],), _either("id", weak)
-    suspects = [n for n in table.columns if not names.axis_of(n)[0] and _groups_rows(table, n)]
-    if suspects:
-        return (suspects[0],), (
-            f"No column has a usual name for a track id, but {_some(suspects, 6)} could be one. "
-            f"Pass id={suspects[0]!r}, or id=False if all rows are one track."
-        )
-    return (), None
-
-
-def _groups_rows(table: pd.DataFrame, name: str) -> bool:
-    """Whether the column repeats its values as an id does: named like one, or in blocks."""
-    codes, distinct = pd.factorize(table[name].astype(TEXT), use_na_sentinel=False)
-    if not 1 < len(distinct) <= len(table) / 2 or mostly(table[name], r"-?\d*[.,]\d*[1-9]\d*"):
-        return False
-    return words(name).endswith(" id") or int(np.count_nonzero(np.diff(codes))) < len(distinct)
+    """By name alone: `check_id` has the last word."""
+    return tuple(named_ids(table)[:1]), None
 
 
 def _label(table: pd.DataFrame) -> Guess:
-    tiers = ([n for n in _named(table, p) if not _numbers_rows(table, n)] for p in names.LABEL)
+    tiers = (
+        [n for n in _named(table, p) if not numbers_rows(codes(table[n]))] for p in names.LABEL
+    )
     options = next(filter(None, tiers), [])
     return tuple(options[:1]), _either("label", options)

@@ -1,11 +1,12 @@
 """Published layouts whose meaning is not in their column names."""
 
-import json
-
 import numpy as np
 import pandas as pd
+import shapely
 
+from gptraj_nb.arrays import Array
 from gptraj_nb.reading.limits import check_size
+from gptraj_nb.reading.motion import Motion
 from gptraj_nb.reading.values import as_text, plain_numbers
 
 _ETH = ["frame", "id", "x", "y"]
@@ -22,68 +23,80 @@ def apply(table: pd.DataFrame, layout: str | None) -> pd.DataFrame:
         return _porto(table)
     if layout is None and table.attrs.get("headerless"):
         layout = _recognise(table)
-    if layout is None:
+        if layout is None and table.shape[1] == 4 and _recognise(table.iloc[:, [1, 0, 2, 3]]):
+            table.attrs["fixes"] = [{"id": 0, "time": 1, "coords": [2, 3]}]
+    if layout is None or table.attrs.get("layout") == layout:
         return table
     names = _MOT if layout == "mot" else _OBSMAT if table.shape[1] == 8 else _ETH
     if table.shape[1] < len(names):
         raise ValueError(f"layout={layout!r} needs the columns {', '.join(names)}.")
     table = table.set_axis([*names, *map(str, range(len(names), table.shape[1]))], axis=1)
-    table.attrs.update(headerless=False, notes=[f"Read in the {layout.upper()} layout."])
+    note = f"Read in the {layout.upper()} layout."
     if layout == "mot":
         _, id, left, top, width, height = (_numbers(table[name]) for name in _MOT)
         if (id == -1).all():
             raise ValueError("Every id is -1: these are MOT detections. Run a tracker on them.")
-        table = table.assign(x=left + width / 2, y=top + height / 2)
-        table.attrs["notes"] = ["Read in the MOT layout; x and y are the centres of the boxes."]
+        ignore = _numbers(table["6"]) == 0 if "6" in table else np.zeros(len(table), dtype=bool)
+        table = table.assign(x=left + width / 2, y=top + height / 2, ignore=ignore & ~ignore.all())
+        note = "Read in the MOT layout; x and y are the centres of the boxes."
+    roles = {"id": ("id",), "time": ("frame",), "coords": ("x", "y")}
+    table.attrs.update(headerless=False, layout=layout, notes=[note], roles=roles)
     return table
 
 
-def _numbers(column: pd.Series) -> np.ndarray:
+def _numbers(column: pd.Series) -> Array:
     """No layout sets thousands apart, so a comma can only be a decimal mark."""
     return plain_numbers(as_text(column).str.replace(",", "."))
 
 
 def _recognise(table: pd.DataFrame) -> str | None:
+    """The layout that every column fits, and in which the tracks do not teleport."""
     if table.shape[1] not in (4, 8, 9, 10):
         return None
-    values = np.column_stack([_numbers(table[name]) for name in table.columns[:6]])
+    values = np.column_stack([_numbers(table[name]) for name in table.columns])
     values = values[np.isfinite(values).all(axis=1)]
     if 2 * len(values) <= len(table) or (values[:, :2] % 1).any():
         return None
     frame, id = values[:, :2].T
+    frames, ids = len(np.unique(frame)), len(np.unique(id))
+    crowd = frames < len(values) >= 2 * ids > 2  # objects share frames, and last over several
     if table.shape[1] > 8:
-        layout, points, fits = "mot", values[:, 2:4], (values[:, 4:] > 0).mean() > 0.9
+        # After a box: a flag or a confidence, then -1s, a class and a visibility, or a 3-D place.
+        flag, tail = values[:, 6], values[:, 7:]
+        classed = not (tail[:, 0] % 1).any() and (np.abs(values[:, [6, -1]]) <= 1).all()
+        placed = table.shape[1] == 10 and np.isin(flag, (0, 1)).all() and not tail[:, 2].any()
+        fits = (tail == -1).all() or (classed if table.shape[1] == 9 else placed and crowd)
+        layout, points, fits = "mot", values[:, 2:4], fits and (values[:, 4:6] > 0).mean() > 0.9
+        if fits and (id == -1).all():
+            return layout
     elif table.shape[1] == 8:
-        layout, points, fits = "eth", values[:, [2, 4]], not values[:, 3].any()
+        layout, points, fits = "eth", values[:, [2, 4]], crowd and not values[:, [3, 6]].any()
     else:
-        layout, points, fits = "eth", values[:, 2:], True
+        layout, points, fits = "eth", values[:, 2:], crowd
+    if not fits or len(np.unique(values[:, :2], axis=0)) < 0.99 * len(values):
+        return None
     # With the id first and the frame second, tracks read this way would jump between objects.
-    swapped = _typical_step(points, id, frame) > 2 * _typical_step(points, frame, id)
-    return layout if fits and (not swapped or (id == -1).all()) else None
-
-
-def _typical_step(points: np.ndarray, id: np.ndarray, frame: np.ndarray) -> float:
-    order = np.lexsort((frame, id))
-    steps = np.hypot(*np.diff(points[order], axis=0).T)[np.diff(id[order]) == 0]
-    return float(np.median(steps)) if len(steps) else np.inf
+    steps, swapped = Motion(frame, points).steps(id), Motion(id, points).steps(frame)
+    if np.isnan(steps).all():
+        return None
+    return (
+        layout if np.isnan(swapped).all() or np.nanmedian(steps) < np.nanmedian(swapped) else None
+    )
 
 
 def _porto(trips: pd.DataFrame) -> pd.DataFrame:
     """A row for each point, from a row for each trip with its points in a JSON list."""
     lines = as_text(trips["POLYLINE"])
     check_size(rows=int(lines.str.count(r"\[").sum()))
-    paths = [_polyline(line) for line in lines]
-    table = trips.drop(columns="POLYLINE").loc[trips.index.repeat([len(path) for path in paths])]
-    steps = table.groupby(level=0).cumcount().to_numpy()
-    table["TIMESTAMP"] = plain_numbers(table["TIMESTAMP"]) + _PORTO_SECONDS * steps
-    table["longitude"], table["latitude"] = np.vstack(paths).T
-    table.attrs["empty_tracks"] = sum(len(path) == 0 for path in paths)
+    texts = '{"type": "MultiPoint", "coordinates": ' + lines + "}"
+    shapes = shapely.from_geojson(texts.to_numpy(object), on_invalid="ignore")
+    points, trip = shapely.get_coordinates(shapes, return_index=True)
+    table = trips.drop(columns="POLYLINE").iloc[trip].reset_index(drop=True)
+    steps = np.arange(len(trip)) - np.searchsorted(trip, trip)
+    seconds = plain_numbers(table["TIMESTAMP"]) + _PORTO_SECONDS * steps
+    table["TIMESTAMP"] = pd.to_datetime(seconds, unit="s", errors="coerce")
+    table["longitude"], table["latitude"] = points.T
+    table.attrs["empty_tracks"] = len(trips) - len(np.unique(trip))
     table.attrs["notes"] = [f"Read in the Porto taxi layout: a point every {_PORTO_SECONDS} s."]
-    return table.reset_index(drop=True)
-
-
-def _polyline(text: str) -> np.ndarray:
-    try:
-        return np.array(json.loads(text), dtype=float).reshape(-1, 2)
-    except (TypeError, ValueError):
-        return np.empty((0, 2))
+    table.attrs["roles"] = {"id": ("TRIP_ID",), "time": ("TIMESTAMP",)}
+    return table

@@ -3,6 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
+
+import pandas as pd
 
 # Each tuple holds patterns for a name's words, joined by spaces, from most to least telling.
 _NUMBER = "( ?(id|no|nr|num|number|idx|index|uuid|token))?"
@@ -26,8 +29,18 @@ TIME = (
     "seq|sequence|order|sample|(point|pt) ?(id|no|index|sequence)|(.* )?date",
 )
 DATE = "(.* )?(date|datum|day)"
-CALENDAR = "year|month|day|hour|min|minute|sec|seconds?"
-NANOSECONDS = "(.* )?(nanosec|nsecs?)"
+CALENDAR = "year|month|day|hours?|min|minutes?|secs?|seconds?"
+FRACTION = r"(?i).*(time|stamp).*|(ts?[\W_]+)?[a-z]+"  # before a unit: 'stamp_ns', not 'speed_ms'
+# The seconds in each unit that the name of a part of a time may end with.
+TIME_UNITS = {
+    "ns|nsecs?|nanos?|nanosec(ond)?s?": 1e-9,
+    "us|usecs?|micros?|microsec(ond)?s?": 1e-6,
+    "ms|msecs?|millis?|millisec(ond)?s?": 1e-3,
+    "s|secs?|seconds?": 1,
+    "min|minutes?": 60,
+    "h|hours?": 3600,
+    "days?": 86400,
+}
 LABEL = (
     "label",
     f"(route|class|cluster){_NUMBER}|(route|class) ?(label|name)"
@@ -44,11 +57,13 @@ _AXES = {
 }
 _POSITION = "(pos|position|pose|location|loc|coord|coordinate|cent(er|re|roid)|gps|field|[ptc]| )*"
 _NOT_POSITION = (
-    r"\b([vaq]|vel\w*|speed|acc\w*|twist|angular|orientation|rot\w*|quat\w*|gyro\w*|mag\w*|force"
-    r"|err\w*|std|sigma|var|cov\w*|size|d|delta)\b"
+    r"\b(vel\w*|speed|acc\w*|twist|angular|orientation|rot\w*|quat\w*|gyro\w*|mag\w*|force"
+    r"|err\w*|std|sigma|var|cov\w*|size|delta|angles?|moments?|power)\b"
 )
+_DERIVATIVE = r"\b[vaqd]$"
 
 
+@lru_cache(10_000)
 def words(name: str) -> str:
     """A name as lower-case words without its unit: 'PositionX [m]' gives 'position x'."""
     bare = re.sub(r"[(\[].*?[)\]]", " ", name)
@@ -60,19 +75,28 @@ def has_unit(name: str, units: str) -> bool:
     return bool(re.search(rf"[ _(\[]({units})[)\]]?$", name.lower()))
 
 
+def seconds_in(name: str) -> float | None:
+    """The seconds in the unit that a name ends with: 1e-9 for 'stamp.nanosec' or 'timeNs'."""
+    last = re.findall("[A-Z]?[a-z]+|[A-Z]+", name)[-1:] or [""]
+    units = (size for unit, size in TIME_UNITS.items() if re.fullmatch(unit, last[0].lower()))
+    return next(units, None)
+
+
 def matching(names: Iterable[str], pattern: str) -> list[str]:
     return [name for name in names if re.fullmatch(pattern, words(name))]
 
 
+@lru_cache(10_000)
 def axis_of(name: str) -> tuple[str, str]:
     """The axis in a name ('' if none) and its other words: '15_x' gives ('x', '15')."""
     glued = "pos|position|local|global|center|centre|coord"
     spaced = re.sub(rf"\b({glued}|[ptc])(?=[xyz]$)|^([xyz])(?=({glued})$)", r"\1\2 ", words(name))
     parts = spaced.split()
-    for axis, pattern in reversed(_AXES.items()):
-        for part in parts:
-            if re.fullmatch(pattern, part):
-                return axis, " ".join(other for other in parts if other != part)
+    for axes in (("lat", "lon"), ("x", "y", "z")):
+        for index, part in reversed(list(enumerate(parts))):
+            for axis in axes:
+                if re.fullmatch(_AXES[axis], part):
+                    return axis, " ".join(parts[:index] + parts[index + 1 :])
     return "", " ".join(parts)
 
 
@@ -92,13 +116,44 @@ def positions(names: Iterable[str]) -> list[tuple[str, tuple[str, ...]]]:
     ]
 
 
+def is_plain(stem: str) -> bool:
+    """Whether the words beside an axis only say that it is a position."""
+    return bool(re.fullmatch(_POSITION, stem))
+
+
 def likely_positions(names: Iterable[str]) -> list[tuple[str, ...]]:
     """The positions with plain names if there are any, else all but velocities and the like."""
     found = positions(names)
-    plain = [columns for stem, columns in found if re.fullmatch(_POSITION, stem)]
-    return plain or [columns for stem, columns in found if not re.search(_NOT_POSITION, stem)]
+    plain = [columns for stem, columns in found if is_plain(stem)]
+    # A lone letter marks a derivative, as in 'v x', but may also name a subject or a marker.
+    return (
+        plain
+        or [c for stem, c in found if not re.search(f"{_NOT_POSITION}|{_DERIVATIVE}", stem)]
+        or [c for stem, c in found if not re.search(_NOT_POSITION, stem) and len(stem) > 1]
+    )
 
 
+def full_names(table: pd.DataFrame) -> list[str]:
+    """The column names, each after its group's name if it has one."""
+    groups = table.attrs.get("groups", {})
+    above = {name: group for group, members in groups.items() for name in members}
+    return [f"{above.get(name, '')} {name}".strip() for name in table.columns]
+
+
+def marker(table: pd.DataFrame, name: str) -> list[tuple[str, ...]]:
+    """The positions that a name fits best: 'HIP' fits 'HIP X', and else 'Anna:HIP Position X'."""
+    groups = table.attrs.get("groups", {})
+    found = positions(table.columns) + [(words(group), xyz) for group, xyz in groups.items()]
+    whole = re.escape(words(name))
+    places = [(stem, xyz) for stem, xyz in found if not re.search(_NOT_POSITION, stem)]
+    tiers = [(whole, found), (f"{whole} {_POSITION}", places)]
+    tiers += [(f".* {whole}( {_POSITION})?", places), (f"(.* )?{whole} .*", places)]
+    tiers += [(f".* {whole}", found)]
+    fits = ([xyz for stem, xyz in among if re.fullmatch(fit, stem)] for fit, among in tiers)
+    return list(dict.fromkeys(next(filter(None, fits), []))) if whole else []
+
+
+@lru_cache(10_000)
 def is_usual(name: str) -> bool:
     return bool(axis_of(name)[0] or matching([name], "|".join((*ID, *TIME, *LABEL))))
 

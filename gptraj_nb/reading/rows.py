@@ -7,10 +7,14 @@ import numpy as np
 import pandas as pd
 
 from gptraj_nb.arrays import Array
-from gptraj_nb.reading import values
-from gptraj_nb.reading.columns import Columns, listed
-from gptraj_nb.reading.names import axis_of, has_unit
-from gptraj_nb.reading.times import DAY, is_clock, read_times
+from gptraj_nb.reading import marks, positions, values
+from gptraj_nb.reading.columns import Choice, Columns, choose_columns, fixed_roles, listed, unlisted
+from gptraj_nb.reading.errors import ReadError
+from gptraj_nb.reading.ids import check_id
+from gptraj_nb.reading.motion import lengths
+from gptraj_nb.reading.order import Order, in_order
+from gptraj_nb.reading.times import Times, read_times
+from gptraj_nb.tracks.track import ClockKind
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,7 @@ class Rows:
     starts: Array
     ids: list
     labels: list
+    clocks: list[ClockKind]
     dropped_rows: Counter[str]
     empty_tracks: int
     notes: list[str]
@@ -31,84 +36,153 @@ class Rows:
 
 def sort_rows(
     table: pd.DataFrame,
-    columns: Columns,
-    id_is_guess: bool,
-    geographic: bool | None,
-    decimal: str | None,
-    dayfirst: bool | None,
+    given: dict[str, Choice],
+    geographic: bool | None = None,
+    decimal: str | None = None,
+    dayfirst: bool | None = None,
 ) -> Rows:
-    columns, geographic = _longitude_first(columns, geographic)
-    times = table[listed(columns.time)]
-    numeric = table[list(dict.fromkeys([*columns.coords, *times.columns]))]
-    decimal = decimal or values.decimal_mark(numeric, table.attrs.get("decimal"))
-    points = np.column_stack([_coordinate(table, name, decimal) for name in columns.coords])
-    track, ids = _track_ids(table, columns)
-    if columns.time:
-        t = read_times(times, decimal, dayfirst)
-    else:
-        t = pd.Series(track).groupby(track).cumcount().to_numpy(dtype=float)
-
-    # Past three coordinates the columns are joints or markers, which go missing one at a time.
-    missing = np.isnan(points[:, :2] if geographic else points)
-    reasons = {
-        "no id": track < 0,
-        "no readable time": np.isnan(t),
-        "no readable position": missing.all(1) if missing.shape[1] > 3 else missing.any(1),
-        "longitude or latitude out of range": _off_the_map(points) if geographic else False,
-    }
-    dropped = Counter(table.attrs.get("dropped_rows", {}))
-    usable = np.ones(len(table), dtype=bool)
-    for reason, bad in reasons.items():
-        dropped[reason] += int((usable & bad).sum())
-        usable &= np.logical_not(bad)
-    if not usable.any():
-        raise ValueError(f"No row is usable: {dict(+dropped)}. Check id=, time= and coords=.")
-
+    columns = choose_columns(table, given)
+    coords, in_degrees = positions.longitude_first(columns.coords, geographic)
+    columns = replace(columns, coords=coords)
+    points = positions.read_points(table, coords, in_degrees, decimal)
+    times = read_times(table, listed(columns.time), decimal, dayfirst) if columns.time else None
     notes = list(table.attrs.get("notes", ()))
-    if times.shape[1] == 1 and is_clock(times.iloc[:, 0]):
-        t = _past_midnight(t, track, notes)
-    order, repeats = _order(np.flatnonzero(usable), track, t, points)
-    track, t, points = track[order], t[order], points[order]
-    starts = np.flatnonzero(np.diff(track, prepend=-1))
-    labels, mixed = _labels(table, columns, order, track, starts)
-    if id_is_guess:
-        _check_tracks_are_whole(columns, repeats / len(t), mixed / len(starts))
-    counted = {
-        "Rows at the same time as another in their track": repeats,
-        "Rows kept with a gap (NaN) in some coordinates": np.isnan(points).any(axis=1).sum(),
-        "Tracks with several labels, given their commonest": mixed,
-    }
-    notes += [f"{what}: {count:,}." for what, count in counted.items() if count]
-    kept = values.typed([ids[code] for code in track[starts]])
-    empty = len(ids) - len(kept) + table.attrs.get("empty_tracks", 0)
-    return Rows(columns, geographic, points, t, starts, kept, labels, +dropped, empty, notes)
+
+    sieve = _Sieve(table, columns, points, times, in_degrees)
+    id_is_guess = given["id"] is None and "id" not in fixed_roles(table)
+    if id_is_guess and (id := unlisted(sieve.checked_id())) != columns.id:
+        notes.append(f"{columns.id!r} is not the id: it does not follow one object.")
+        columns = replace(columns, id=id)
+        sieve = _Sieve(table, columns, points, times, in_degrees)
+    if given["time"] is None:
+        sieve.check_clock()
+
+    order = sieve.order
+    track, points = sieve.track[order.rows], sieve.points[order.rows]
+    starts, same = np.flatnonzero(np.diff(track, prepend=-1)), np.diff(track) == 0
+    labels, mixed = _labels(table, columns, order.rows, track, starts)
+    if id_is_guess and columns.id and columns.label and 2 * mixed > len(starts):
+        raise ReadError(
+            f"Most tracks have several values of {columns.label!r}: ids may start again for each "
+            "label, or the label may change along a track.",
+            {"id": [columns.label, columns.id]},
+            {"id": columns.id},
+        )
+    steps = lengths(np.diff(points[:, :2], axis=0))[same]
+    counted = order.counts | Counter(
+        {
+            "Rows at the same time as another in their track": (
+                (np.diff(order.t)[same] == 0) & (steps > 0)
+            ).sum(),
+            "Rows kept with a gap (NaN) in some coordinates": np.isnan(points).any(axis=1).sum(),
+            "Tracks with several labels, given their commonest": mixed,
+        }
+    )
+    notes += [f"{what}: {count:,}." for what, count in counted.items()]
+    if (
+        geographic is None
+        and not in_degrees
+        and positions.look_like_degrees(points, steps[steps > 0])
+    ):
+        notes.append(
+            f"{coords[0]!r} and {coords[1]!r} look like degrees, but were read as plain numbers. "
+            "If they are longitude and latitude, in that order, pass geographic=True."
+        )
+    kind: ClockKind = "dates" if times and times.dated else "numbers"
+    clocks: list = np.where(np.isin(track[starts], order.untimed), "none", kind).tolist()
+    ids = values.typed([sieve.ids[code] for code in track[starts]])
+    empty = len(sieve.ids) - len(ids) + table.attrs.get("empty_tracks", 0)
+    return Rows(
+        columns,
+        in_degrees,
+        points,
+        order.t,
+        starts,
+        ids,
+        labels,
+        clocks,
+        +sieve.dropped,
+        empty,
+        notes,
+    )
 
 
-def _longitude_first(columns: Columns, geographic: bool | None) -> tuple[Columns, bool]:
-    # "Longitudinal" and "lateral" distances along a road are abbreviated like degrees.
-    axes = {name: "" if has_unit(name, "m|km|ft") else axis_of(name)[0] for name in columns.coords}
-    named = sorted(axis for axis in axes.values() if axis in ("lon", "lat")) == ["lat", "lon"]
-    if geographic and len(axes) < 2:
-        raise ValueError("geographic=True needs coords=[longitude, latitude].")
-    if geographic is False or not named:
-        return columns, bool(geographic)
-    coords = sorted(axes, key=lambda name: (axes[name] != "lon", axes[name] != "lat"))
-    return replace(columns, coords=tuple(coords)), True
+class _Sieve:
+    """The rows that are usable under one choice of columns, in order, and why others are not."""
 
+    def __init__(
+        self,
+        table: pd.DataFrame,
+        columns: Columns,
+        points: Array,
+        times: Times | None,
+        degrees: bool,
+    ) -> None:
+        self.table, self.columns, self.points = table, columns, points.copy()
+        self.track, self.ids = _track_ids(table, columns)
+        self.dropped = Counter(table.attrs.get("dropped_rows", {}))
+        self.usable = np.ones(len(table), dtype=bool)
+        self._needed = 2 if degrees else points.shape[1]
+        fixed = table.attrs.get("ordered", False)
 
-def _coordinate(table: pd.DataFrame, name: str, decimal: str) -> Array:
-    numbers = values.numbers(table[name], decimal)
-    values.check_readable(table[name], numbers, "numbers", "Choose others with coords=.")
-    # Motion capture stores a hidden marker as zeros, and says so in the column N_c.
-    confidence = name[:-1] + ("C" if name.isupper() else "c")
-    if name.lower().endswith(("_x", "_y", "_z")) and confidence in table:
-        numbers[values.numbers(table[confidence], decimal) <= 0] = np.nan
-    return numbers
+        self._drop("no id", self.track < 0)
+        if times and not fixed:
+            self._drop("no readable time", np.isnan(times.t))
+        self._blank(marks.NO_POSITION, np.isnan(points))
+        for reason, cells in marks.marked(table, columns.coords):
+            self._blank(reason, cells)
+        if degrees:
+            self._drop("longitude or latitude out of range", positions.off_the_map(self.points))
+        order = in_order(np.flatnonzero(self.usable), self.track, times, self.points, fixed)
+        self._drop("a stray time", np.bincount(order.rows, minlength=len(table)) == 0)
+        rows = order.rows
+        for reason, cells in marks.placeholders(
+            self.points[rows], self.track[rows], columns.coords
+        ):
+            everywhere = np.zeros(points.shape, dtype=bool)
+            everywhere[rows] = cells
+            self._blank(reason, everywhere)
+        kept = self.usable[rows]
+        self.order: Order = order._replace(rows=rows[kept], t=order.t[kept])
+
+    def _drop(self, reason: str, bad: Array) -> None:
+        self.dropped[reason] += int((self.usable & bad).sum())
+        self.usable &= ~bad
+        if not self.usable.any():
+            cause = f"No row is usable: {dict(+self.dropped)}."
+            raise ReadError(cause, check=["id", "time", "coords"])
+
+    def _blank(self, reason: str, cells: Array) -> None:
+        # Past three coordinates the columns are joints or markers, which go missing one at a time.
+        self.points[cells] = np.nan
+        missing = np.isnan(self.points[:, : self._needed])
+        self._drop(reason, missing.all(axis=1) if self._needed > 3 else missing.any(axis=1))
+
+    def checked_id(self) -> tuple[str, ...]:
+        rows, columns = self.order.rows, self.columns
+        in_file = np.argsort(rows)
+        t = self.order.t[in_file] if len(self.order.untimed) == 0 else rows[in_file].astype(float)
+        others = self.table.drop(columns=[*columns.coords, *listed(columns.time)], errors="ignore")
+        others = others if self.usable.all() else others[self.usable]
+        try:
+            return check_id(others, t, self.points[self.usable], columns.label)
+        except ReadError as error:
+            if not error.fixes:  # with no better id at hand, the clock may be to blame
+                self.check_clock()
+            raise
+
+    def check_clock(self) -> None:
+        if (row := self.order.backward) is not None:
+            raise ReadError(
+                f"In row {row + 1} the time steps back while the motion carries on, so sorting by "
+                "time would scramble the track. Its rows can be read in the file's order.",
+                {"time": False},
+            )
 
 
 def _track_ids(table: pd.DataFrame, columns: Columns) -> tuple[Array, list]:
     """Each row's index (-1 for none) in the list of ids."""
-    parts = [values.keys(table[name], allow_missing_words=True) for name in listed(columns.id)]
+    parts = [values.keys(table[name], is_id=True) for name in listed(columns.id)]
     if len(parts) < 2:
         return parts[0] if parts else (np.zeros(len(table), dtype=int), [None])
     first, *others = (
@@ -118,48 +192,6 @@ def _track_ids(table: pd.DataFrame, columns: Columns) -> tuple[Array, list]:
     for other in others:
         joined = joined + "/" + other.array
     return values.keys(pd.Series(joined))
-
-
-def _off_the_map(points: Array) -> Array:
-    longitude, latitude = points[:, :2].T
-    # Longitudes may run from 0 to 360. On its own, 181 is AIS for "not available".
-    beyond = (longitude > 180) & (longitude <= 360) & (longitude != 181) & (abs(latitude) <= 90)
-    wraps = beyond.sum() > ((longitude < 0) & (longitude >= -180)).sum()
-    off = (longitude < -180) | (longitude > (360 if wraps else 180)) | (abs(latitude) > 90)
-    wrong = off & (longitude != 181) & (latitude != 91)
-    if 2 * wrong.sum() > np.isfinite(longitude + latitude).sum():
-        row = wrong.argmax()
-        raise ValueError(
-            f"Most positions are not longitude and latitude in degrees: row {row + 1} has "
-            f"{longitude[row]:g}, {latitude[row]:g}. Check that they are not swapped, or pass "
-            "geographic=False to use the numbers as they are."
-        )
-    # A receiver with no fix writes 0, 0. Believe it only if other points are near there.
-    distance = np.hypot((longitude + 180) % 360 - 180, latitude)
-    others = distance[(distance > 0) & ~off]
-    return off | ((distance == 0) & (len(others) > 0 and others.min() > 5))
-
-
-def _past_midnight(t: Array, track: Array, notes: list[str]) -> Array:
-    """Clock times with a day added to the small hours of tracks that begin the evening before."""
-    morning = t < DAY / 2
-    last_early = pd.Series(np.where(morning, t, np.nan)).groupby(track).transform("max")
-    first_late = pd.Series(np.where(morning, np.nan, t)).groupby(track).transform("min")
-    wrapped = morning & (first_late - last_early).between(0.75 * DAY, DAY).to_numpy()
-    if wrapped.any():
-        notes.append(f"Tracks taken to run past midnight: {len(set(track[wrapped])):,}.")
-    return t + DAY * wrapped
-
-
-def _order(rows: Array, track: Array, t: Array, points: Array) -> tuple[Array, int]:
-    """The rows by track and time, and how many give a second position for one time."""
-    rows = rows[np.lexsort((t[rows], track[rows]))]
-    tied = (np.diff(track[rows]) == 0) & (np.diff(t[rows]) == 0)
-    # Ties are broken by position, so that the order of the file never matters.
-    involved = np.append(tied, False) | np.append(False, tied)
-    ties = rows[involved]
-    rows[involved] = ties[np.lexsort((*points[ties].T[::-1], t[ties], track[ties]))]
-    return rows, int((points[rows[:-1][tied]] != points[rows[1:][tied]]).any(axis=1).sum())
 
 
 def _labels(
@@ -175,23 +207,3 @@ def _labels(
     best = {key: labels[code] for key, code in ranked.to_numpy()[::-1].tolist()}
     mixed = ranked["track"][ranked["track"].duplicated()].nunique()
     return values.typed([best.get(key) for key in track[starts].tolist()]), mixed
-
-
-def _check_tracks_are_whole(columns: Columns, repeated: float, mixed: float) -> None:
-    """Refuse a guessed id under which several objects seem to share a track."""
-    id = columns.id
-    if id is None and repeated > 0.2:
-        raise ValueError(
-            f"No id column was found, yet many rows share a {columns.time!r} with another "
-            "position. Name the id column with id=, or pass id=False if all rows are one track."
-        )
-    if id is not None and mixed > 0.5:
-        raise ValueError(
-            f"Most tracks have several values of {columns.label!r}. Pass id={[columns.label, id]} "
-            f"if ids start again for each label, or id={id!r} to keep each track's commonest."
-        )
-    if repeated > 0.4:
-        raise ValueError(
-            f"Many rows with one {id!r} and one {columns.time!r} have different positions. Name "
-            f"what tells them apart, as in id=['scene', {id!r}], or pass id={id!r} to accept them."
-        )

@@ -1,51 +1,64 @@
-"""Any supported source as one table, a row for each observation."""
+"""Any supported source as one table, a row for each observation.
 
-import csv
-import gzip
-import io
-import os
+What else the source said goes in the table's `attrs`:
+
+    name          the file's path
+    notes         for the report, as are dropped_rows and empty_tracks
+    roles         the columns for "id", "time" or "coords", where the format fixes them
+    groups        other names for sets of columns, such as the marker above X, Y and Z
+    fixes         arguments to offer if no coordinates are found by name
+    separator     of a text file
+    headerless    whether the columns have only their positions for names
+    ordered       whether the format puts points in order, whatever their times
+"""
+
+import json
 import re
-import zipfile
-import zlib
-from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import Any
 
-import gpxpy
-import gpxpy.gpx
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet
 from bs4 import UnicodeDammit
-from python_calamine import CalamineError
 
-from gptraj_nb.reading import cells, layouts
+from gptraj_nb.reading import cells, formats, geometry, layouts, names, sources
 from gptraj_nb.reading.errors import ReadError
 from gptraj_nb.reading.limits import check_size
-from gptraj_nb.reading.names import likely_positions, numbered
+from gptraj_nb.reading.sources import Source
 
-Source: TypeAlias = str | os.PathLike[str] | IO[Any] | pd.DataFrame
+Sheets = dict[str, pd.DataFrame]
 
-_DAMAGE = (
-    *(OSError, EOFError, UnicodeError, csv.Error, zlib.error, zipfile.BadZipFile),
-    *(pa.ArrowException, CalamineError, gpxpy.gpx.GPXException),
-)
+_GDAL = "Convert it to GeoJSON with QGIS, or with ogr2ogr out.geojson FILE"
+# Formats that are not read: a pattern for their first bytes, and a way to convert them.
+_OTHERS = {
+    "KML": (rb"\s*(\xef\xbb\xbf)?<.*<kml|\s*<kml", "Convert it to GPX with GPSBabel or QGIS"),
+    "GeoPackage or SQLite": (rb"SQLite format 3", _GDAL),
+    "shapefile": (rb"\0\0\x27\x0a|\x03[\0-\xff][\x01-\x0c][\x01-\x1f]...\0", _GDAL),
+    "FIT": (rb".{8}\.FIT", "Convert it to GPX with GPSBabel"),
+    "TCX": (rb".*<TrainingCenterDatabase", "Convert it to GPX with GPSBabel"),
+    "NMEA": (rb"(.{,200}\n)?\$G[A-Z]{4},[^\n]*\*[0-9A-F]{2}", "Convert it to GPX with GPSBabel"),
+    "MATLAB .mat": (
+        rb"MATLAB \d.\d MAT-file",
+        "Load it with scipy.io.loadmat and pass the arrays to gptraj_nb.Tracks, or save it as CSV",
+    ),
+    "NumPy": (rb"\x93NUMPY", "Load it with numpy.load and pass the array to gptraj_nb.Tracks"),
+    "HDF5": (rb"\x89HDF", "Load it with pandas.read_hdf and pass the DataFrame, or save it as CSV"),
+}
 
 
 def read_table(
-    source: Source, *, sheet: str | int | None = None, layout: str | None = None
+    source: Source, *, sheet: str | int | None = None, layout: str | None = None, coords: Any = None
 ) -> pd.DataFrame:
     """The table in a file, to preview and then pass to `read_tracks`.
 
-    Cells of text files and workbooks stay text. `attrs` holds what else the file said.
+    Cells of text files and workbooks stay text. With no `sheet`, a marker in `coords` picks one.
     """
-    if isinstance(source, pd.DataFrame):
-        table = source.copy(deep=False)
+    if sources.is_file(source):
+        table = _choose(_sheets(source), sheet, coords)
+        table.attrs["name"] = sources.name_of(source)
+    elif isinstance(source, pd.DataFrame):
+        table = pd.DataFrame(source).copy(deep=False)
+        table.attrs = source.attrs | {}
     else:
-        try:
-            table = _parse(_content(source), sheet)
-        except _DAMAGE as error:
-            raise ValueError(f"The file cannot be read: {error}") from error
-        table.attrs["name"] = name_of(source)
+        table = geometry.from_object(source)
     check_size(rows=len(table), columns=table.shape[1])
     if table.empty:
         raise ValueError("The table has no rows of data.")
@@ -54,107 +67,78 @@ def read_table(
         table = table.reset_index(names=levels, allow_duplicates=True)
         repeats = table.columns.duplicated(keep="last") & table.columns.isin(levels)
         table = table.loc[:, ~repeats]
-    names = ("_".join(map(str, n)) if isinstance(n, tuple) else str(n) for n in table.columns)
-    table.columns, table.index = pd.Index(numbered(names)), pd.RangeIndex(len(table))
-    return layouts.apply(table, layout)
+    joined = ("_".join(map(str, n)) if isinstance(n, tuple) else str(n) for n in table.columns)
+    table.columns, table.index = pd.Index(names.numbered(joined)), pd.RangeIndex(len(table))
+    return geometry.unpack(layouts.apply(table, layout))
 
 
 def sheet_names(source: Source) -> list[str]:
-    """The values that `sheet` can take; empty for a file that holds one table."""
-    content = _content(source)
-    if content[:4] != b"PK\x03\x04":
-        return []
-    return list(map(str, pd.ExcelFile(io.BytesIO(content), engine="calamine").sheet_names))
+    """A workbook's sheets or a text file's sections; empty for a file that holds one table."""
+    sheets = _sheets(source)
+    return list(sheets) if len(sheets) > 1 else []
 
 
-def files_in(source: Source) -> list[Source]:
-    """The files in a zip archive; for anything else, the source alone."""
-    return [source]
+def _sheets(source: Source) -> Sheets:
+    with sources.damage_named():
+        content = sources.content_of(source)
+        if not content:
+            raise ValueError("The file is empty.")
+        if sources.is_archive(content):
+            raise ValueError("This is a zip archive. Pass it to read_tracks, or unpack it.")
+        start = content[:2000] if isinstance(content, bytes) else content[:2000].encode()
+        for name, (pattern, remedy) in _OTHERS.items():
+            if re.match(pattern, start, re.DOTALL):
+                raise ValueError(f"This is a {name} file, which is not read. {remedy}.")
+        if start.startswith((sources.ZIP, b"\xd0\xcf\x11\xe0")):
+            return formats.workbook(content)
+        if start.startswith(b"PAR1"):
+            return {"": formats.parquet(content)}
+        if re.match(rb"[\x01-\x08]P", start):
+            return {"": formats.c3d(content)}
+        return _from_text(content, is_xml=start.lstrip().startswith(b"<?xml"))
 
 
-def name_of(source: Source) -> str | None:
-    """The source's path, if it has one."""
-    if isinstance(source, pd.DataFrame):
-        return source.attrs.get("name")
-    name = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
-    return os.fspath(name) if isinstance(name, str | os.PathLike) else None
-
-
-def _content(source: Any) -> bytes | str:
-    if isinstance(source, str | os.PathLike):
-        if "://" in str(source):
-            raise ValueError("URLs are not fetched. Download the file and pass its path.")
-        path = Path(source).expanduser()
-        check_size(path.stat().st_size)
-        with path.open("rb") as file:
-            return _content(file)
-    if not hasattr(source, "read"):
+def _from_text(content: bytes | str, is_xml: bool) -> Sheets:
+    decoded = UnicodeDammit(content, user_encodings=[] if is_xml else ["utf-8", "cp1252"])
+    text = (decoded.unicode_markup or "").lstrip("\ufeff")
+    if re.match(r"\s*<", text) and re.search(r"<(\w+:)?gpx", text[:10_000]):
+        return {"": formats.gpx(text)}
+    if re.match(r"\s*(\[\s*)?\{", text):
+        try:
+            return {"": geometry.from_geojson(json.loads(text))}
+        except json.JSONDecodeError as error:
+            raise ValueError(f"The file is not valid JSON: {error}.") from error
+    if re.match(r"\s*<[?!\w][^>]*>\s*<", text) or len(re.findall("[\0-\b\ufffd]", text[:1000])) > 2:
         raise ValueError(
-            f"source must be a path, a file object or a DataFrame, not {type(source).__name__}."
+            "This is not delimited text, xlsx, Parquet, GPX, GeoJSON or C3D. Save it as one of "
+            "those, with text in UTF-8."
         )
-    pieces, size = [source.read(0)], 0
-    while piece := source.read(1 << 22):
-        pieces.append(piece)
-        check_size(size := size + len(piece))
-    return pieces[0].join(pieces)
+    sheets = cells.sections(text)
+    if not (decoded.original_encoding or "utf").startswith("utf"):
+        for table in sheets.values():
+            table.attrs["notes"].append(
+                f"The text is not UTF-8, and was read as {decoded.original_encoding}"
+                f"{' (Windows-1252)' if decoded.original_encoding == 'cp1252' else ''}."
+            )
+    return sheets
 
 
-def _parse(content: Any, sheet: str | int | None) -> pd.DataFrame:
-    if content[:2] == b"\x1f\x8b":
-        content = _content(gzip.open(io.BytesIO(content)))  # noqa: SIM115
-    if content[:4] == b"PAR1":
-        file = pyarrow.parquet.ParquetFile(io.BytesIO(content))
-        groups = map(file.metadata.row_group, range(file.num_row_groups))
-        check_size(sum(group.total_byte_size for group in groups), file.metadata.num_rows)
-        return file.read().to_pandas()
-    if content[:4] == b"PK\x03\x04":
-        archive = zipfile.ZipFile(io.BytesIO(content))
-        check_size(sum(member.file_size for member in archive.infolist()))
-        if "[Content_Types].xml" not in archive.namelist():
-            raise ValueError("This is a zip archive, not an xlsx workbook. Unpack it first.")
-        return _from_workbook(content, sheet)
-    if not content:
-        raise ValueError("The file is empty.")
-    decoded = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup
-    text = (decoded or "").lstrip("\ufeff")
-    markup = text[:1000].lstrip().startswith(("<", "{", "[{"))
-    if markup and "<gpx" in text[:10_000]:
-        return _from_gpx(text)
-    if markup or len(re.findall("[\0-\b\ufffd]", text[:1000])) > 2:
-        raise ValueError(
-            "This is not delimited text, xlsx, Parquet or GPX. For text that is not in UTF-8, "
-            "UTF-16 or Windows-1252, pass open(path, encoding=...)."
-        )
-    return cells.from_text(text)
-
-
-def _from_workbook(content: bytes, sheet: str | int | None) -> pd.DataFrame:
-    book = pd.ExcelFile(io.BytesIO(content), engine="calamine")
-    tables = {}
-    for name in book.sheet_names if sheet is None else [sheet]:
-        rows = pd.read_excel(book, name, header=None, dtype=object, na_filter=False)
-        if not rows.empty:
-            tables[name] = cells.from_sheet(rows)
-    likely = [name for name in tables if likely_positions(tables[name].columns)] or list(tables)
+def _choose(sheets: Sheets, sheet: str | int | None, coords: Any) -> pd.DataFrame:
+    """The sheet asked for, else the only one with the marker, else the only one with positions."""
+    every = list(sheets)
+    if sheet is not None and every != [""]:
+        if sheet not in every and sheet not in range(len(every)):
+            raise ReadError(f"No sheet is called {sheet!r}.", *({"sheet": name} for name in every))
+        return sheets[sheet if isinstance(sheet, str) else every[sheet]]
+    if len(every) == 1:
+        return sheets[every[0]]
+    filled = [name for name in every if len(sheets[name])]
+    marker = [coords] if isinstance(coords, str) else []
+    likely = (
+        [n for n in filled if any(names.marker(sheets[n], word) for word in marker)]
+        or [n for n in filled if names.likely_positions(names.full_names(sheets[n]))]
+        or filled
+    )
     if len(likely) > 1:
         raise ReadError("Several sheets could hold the tracks.", *({"sheet": n} for n in likely))
-    return tables[likely[0]] if likely else pd.DataFrame()
-
-
-def _from_gpx(text: str) -> pd.DataFrame:
-    gpx = gpxpy.parse(text.lstrip())
-    paths = [(track.name, list(track.walk(only_points=True))) for track in gpx.tracks]
-    paths = paths or [(route.name, route.points) for route in gpx.routes]
-    if not any(points for _, points in paths):
-        raise ValueError("The GPX file has no track or route with points; waypoints are not read.")
-    names = numbered(name or str(index + 1) for index, (name, _) in enumerate(paths))
-    rows = []
-    for name, (_, points) in zip(names, paths, strict=True):
-        timed = any(point.time for point in points)
-        for index, point in enumerate(points):
-            time = point.time if timed else pd.Timestamp(index, unit="s")
-            rows.append((name, time, point.longitude, point.latitude, point.elevation))
-    table = pd.DataFrame(rows, columns=["track", "time", "longitude", "latitude", "elevation"])
-    table["time"] = pd.to_datetime(table["time"], utc=True)
-    table.attrs["empty_tracks"] = sum(not points for _, points in paths)
-    return table
+    return sheets[likely[0]] if likely else pd.DataFrame()

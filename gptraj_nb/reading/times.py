@@ -1,18 +1,25 @@
 """Time columns as numbers: dates become seconds since 1970, clock times seconds since midnight."""
 
+import re
 import warnings
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from pandas.tseries.api import guess_datetime_format
 
 from gptraj_nb.arrays import Array, as_seconds
-from gptraj_nb.reading.names import DATE, NANOSECONDS, matching
-from gptraj_nb.reading.values import as_text, check_readable, numbers
+from gptraj_nb.reading.errors import ReadError
+from gptraj_nb.reading.names import CALENDAR, DATE, matching, seconds_in, words
+from gptraj_nb.reading.values import as_text, check_readable, mostly, numbers, plain_numbers, sample
 
-DAY = 86400
+HOUR, DAY = 3600, 86400
 
 _HALF_DAY = r" ?[aApP][mM]$"
+_OFFSET = r"(?P<sign>[-+−])(?P<hours>\d\d?):?(?P<minutes>\d\d)?"
+_ZONE = rf" ?(?:(?:UTC|GMT)? ?{_OFFSET}|Z|UTC|GMT)(?: \([^()]*\))?$"
+_ZONED = rf"(:\d\d(?:[.,]\d+)?(?: ?[aApP][mM])?|T\d{{6}}(?:[.,]\d+)?){_ZONE}"
 _CLOCK = r"(?i)(\d+ days?,? )?\d+:\d\d(:\d\d)?([.,]\d+)?( ?[ap]m)?"
 _YEAR_LAST = r"^(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)\b,?"
 _COMPACT = r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d"
@@ -20,52 +27,146 @@ _MONTH = r"(?i:\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\b)"
 _DATE = rf"\d{{4}}[-/.]\d\d?[-/.]\d|{_YEAR_LAST}|{_MONTH}.*\d{{4}}|\d[- ]{_MONTH}[- ]\d"
 
 
-def mostly(column: pd.Series, pattern: str) -> bool:
-    """Whether most values, in a sample from all over the column, match the pattern."""
-    sample = as_text(column.iloc[:: len(column) // 200 + 1])
-    return 2 * sample.str.fullmatch(pattern).sum() > (sample != "").sum()
+class Times(NamedTuple):
+    t: Array
+    dated: bool = False
+    period: float = 0  # after which a clock with no date starts again
 
 
 def is_clock(column: pd.Series) -> bool:
-    return column.dtype.kind == "O" and mostly(column, _CLOCK)
+    return column.dtype.kind == "m" or mostly(column, f"{_CLOCK}({_ZONE})?")
 
 
 def is_date(column: pd.Series) -> bool:
     # 20240131 on its own could be a counter, unless the column is called a date.
-    clock = r"([T ]?\d{6}.*)?" if matching([str(column.name)], DATE) else r"[T ]?\d{6}([.,]\d+)?Z?"
-    return column.dtype.kind == "M" or mostly(column, f".*({_DATE}).*|{_COMPACT}{clock}")
+    clock = (
+        r"([T ]?\d{6}.*)?"
+        if matching([str(column.name)], DATE)
+        else rf"[T ]?\d{{6}}([.,]\d+)?({_ZONE})?"
+    )
+    if column.dtype.kind == "M" or mostly(column, f"{_COMPACT}{clock}"):
+        return True
+    return mostly(column, rf"(.*({_DATE}).*)") and not mostly(column, r"\d{1,3}(\.\d{3})+(,\d+)?")
 
 
-def read_times(table: pd.DataFrame, decimal: str, dayfirst: bool | None) -> Array:
-    """The sum of the columns: one time, a date and a clock time, or seconds and nanoseconds."""
-    total = np.zeros(len(table))
-    for name, column in table.items():
-        if column.dtype.kind in "mM":
-            zoned = isinstance(column.dtype, pd.DatetimeTZDtype)
-            values = as_seconds(column.dt.tz_convert(None) if zoned else column)
-        elif is_clock(column):
-            values = _clock_times(as_text(column))
-        elif is_date(column):
-            values = _dates(as_text(column), dayfirst)
+def read_times(
+    table: pd.DataFrame, names: list[str], decimal: str | None, dayfirst: bool | None
+) -> Times:
+    """One time from its parts: a date, a clock time, and numbers in the units that they name."""
+    zero = np.zeros(len(table))
+    date, clock, offset, period = None, None, zero, 0.0
+    calendar = {words(name): name for name in matching(names, CALENDAR)}
+    if {"year", "month", "day"} <= set(calendar):
+        parts = {unit: numbers(table, calendar[unit], ".") for unit in ("year", "month", "day")}
+        date = as_seconds(pd.to_datetime(parts, errors="coerce"))
+        names = [name for name in names if words(name) not in parts]
+    counts = []
+    for name in sorted(names, key=lambda name: not is_date(table[name])):
+        column = table[name]
+        if is_clock(column) or is_date(column):
+            column, zone = _without_zone(column)
+            offset = offset + np.where(offset == 0, zone, 0)
+            if date is None and not is_clock(column):
+                values = date = _dates(column, dayfirst)
+            elif is_clock(column):
+                values, period = _clock_times(column)
+                clock = values if clock is None else clock + values
+            else:
+                values = clock = _dates(column, dayfirst) % DAY
         else:
-            values = numbers(column, decimal)
-        check_readable(column, values, "times", "Choose another with time=, or pass time=False.")
-        fraction = table.shape[1] > 1 and matching([str(name)], NANOSECONDS)
-        total += values * 1e-9 if fraction else values
-    return total
+            values = numbers(table, name, decimal)
+            if is_hhmmss(column, beside_date=date is not None):
+                clock, period = values - 40 * (values // 100) - 2400 * (values // 10000), DAY
+            else:
+                counts.append((name, values))
+        check_readable(column, values, "times", "time")
+    if date is not None and clock is not None:
+        date, clock = _on_date(date, clock), None
+    total = sum((part for part in (date, clock) if part is not None), -offset)
+    if counts and date is None and clock is None and len(names) == 1:
+        return Times(counts[0][1])
+    if sum(seconds_in(name) is None for name, _ in counts) > 1:
+        raise ReadError(
+            f"The units of {[name for name, _ in counts]} are not known, so they cannot be added. "
+            "End their names with s, ms, us or ns.",
+            check=["time"],
+        )
+    total = sum((values * (seconds_in(name) or 1) for name, values in counts), total)
+    period = period or DAY * any(seconds_in(name) == HOUR for name, _ in counts)
+    return Times(total, True) if date is not None else Times(total, False, period)
 
 
-def _clock_times(column: pd.Series) -> Array:
-    text = column.where(column.str.fullmatch(_CLOCK), "")
-    for pattern, replacement in [
-        (_HALF_DAY, ""),
-        (r"(\d),(\d)", r"\1.\2"),
-        (r"^(\d+:\d\d)$", r"\1:00"),
-        (r"^(\d+:\d\d\.\d+)$", r"0:\1"),  # only seconds have fractions
-    ]:
-        text = text.str.replace(pattern, replacement, regex=True)
-    codes, distinct = pd.factorize(text)
-    return _in_24_hours(as_seconds(pd.to_timedelta(distinct, errors="coerce"))[codes], column)
+def _on_date(date: Array, clock: Array) -> Array:
+    """A date may have a clock of its own: the same one, another zone's, or the track's start."""
+    own = date % DAY
+    known = np.isfinite(own + clock)
+    if not known.any() or not own[known].any():
+        return date + clock
+    if (np.abs(own - clock)[known] < 60).mean() > 0.5:  # the same, perhaps without seconds
+        return date - own + clock
+    if 2 * len(np.unique(date[known])) > len(np.unique((date + clock)[known])):
+        return date
+    return date + clock if clock[known].min() < own[known].min() else date - own + clock
+
+
+def _without_zone(column: pd.Series) -> tuple[pd.Series, Array | float]:
+    """Local times, and their seconds ahead of UTC as the values or the column's name give them."""
+    if isinstance(column.dtype, pd.DatetimeTZDtype):
+        local = column.dt.tz_localize(None)
+        return local, np.nan_to_num(as_seconds(local - column.dt.tz_convert(None)))
+    named = _seconds_ahead(re.search(f"(UTC|GMT) ?{_OFFSET}", str(column.name)))
+    if column.dtype.kind in "mM":
+        return column, named
+    text = as_text(column)
+    if not text.str.contains(r"[+−ZzCT)]$|[-+−]\d\d?:?(?:\d\d)?$").any():
+        return text, named
+    codes, zones = pd.factorize(text.str.replace(f"^.*?{_ZONED}|^.*$", r"\2\3\4", regex=True))
+    ahead = [_seconds_ahead(re.fullmatch(_OFFSET, zone)) if zone else named for zone in zones]
+    return text.str.replace(_ZONED, r"\1", regex=True), np.array(ahead)[codes]
+
+
+def _seconds_ahead(offset: re.Match | None) -> float:
+    if offset is None:
+        return 0
+    seconds = int(offset["hours"]) * HOUR + int(offset["minutes"] or 0) * 60
+    return seconds if offset["sign"] == "+" else -seconds
+
+
+def is_hhmmss(column: pd.Series, beside_date: bool) -> bool:
+    """Whether numbers such as 115959 and 120000 are clock times: valid as such, and more even."""
+    named = "hhmmss" in str(column.name).lower()
+    if not named and not sample(column).str.fullmatch(r"\d{5,6}([.,]\d*)?").any():
+        return False
+    distinct = np.unique(plain_numbers(as_text(column).str.replace(",", ".")))
+    distinct = distinct[np.isfinite(distinct)]
+    hours, minutes, seconds = distinct // 10000, distinct // 100 % 100, distinct % 100
+    if not len(hours) or not ((hours >= 0) & (hours < 24) & (minutes < 60) & (seconds < 60)).all():
+        return False
+    if named or mostly(column, r"0\d{5}(\.\d*)?") and beside_date:
+        return True
+    plain, timed = np.diff(distinct), np.diff(hours * HOUR + minutes * 60 + seconds)
+    if np.allclose(plain, timed):  # within one minute, both readings give the same steps
+        return beside_date and distinct[0] > DAY
+    if len(plain) == 1:
+        return plain[0] > 10 * timed[0]
+    # Over 60 plain numbers would hardly all be valid.
+    return len(plain) > 60 or timed.std() / timed.mean() < plain.std() / plain.mean() - 1e-9
+
+
+def _clock_times(column: pd.Series) -> tuple[Array, float]:
+    """Seconds, and the period of the clock."""
+    if column.dtype.kind == "m":
+        return as_seconds(column), 0
+    codes, distinct = pd.factorize(column.where(column.str.fullmatch(_CLOCK), ""))
+    written = pd.Series(distinct)
+    text = written.str.replace(_HALF_DAY, "", regex=True)
+    text = text.str.replace(r"(\d),(\d)", r"\1.\2", regex=True)
+    # Two parts are hours and minutes, unless one has a fraction or is too large for a day.
+    minutes = text.str.fullmatch(r"\d+:\d\d\.\d+|(2[5-9]|[3-9]\d):\d\d").any()
+    text = text.str.replace(r"^(\d+:[\d.]+)$", r"0:\1" if minutes else r"\1:00", regex=True)
+    seconds = _in_24_hours(as_seconds(pd.to_timedelta(text, errors="coerce")), written)
+    on_dial = not ((seconds < HOUR) | (seconds >= 13 * HOUR)).any()
+    return seconds[codes], HOUR if minutes else DAY / 2 if on_dial else DAY
 
 
 def _in_24_hours(seconds: Array, text: pd.Series) -> Array:
@@ -75,9 +176,13 @@ def _in_24_hours(seconds: Array, text: pd.Series) -> Array:
 
 
 def _dates(column: pd.Series, dayfirst: bool | None) -> Array:
-    codes, distinct = pd.factorize(column)
+    if column.dtype.kind == "M":
+        return as_seconds(column)
+    try:  # ISO 8601 throughout is the usual case, and Arrow reads it many times faster
+        return as_seconds(pa.array(column).cast(pa.timestamp("us")).to_numpy(zero_copy_only=False))
+    except pa.ArrowInvalid:
+        codes, distinct = pd.factorize(column)
     text = pd.Series(distinct).str.replace(r"(:\d\d),(\d)", r"\1.\2", regex=True)
-    text = text.str.replace(r" ?(UTC|GMT)$", "Z", regex=True)
     text = text.str.replace(_HALF_DAY, "", regex=True)
     text = text.where(text.str.match(f".*?(?:{_DATE})|{_COMPACT}"), "")
     if text.str.match(_YEAR_LAST).any():
@@ -97,28 +202,34 @@ def _dates(column: pd.Series, dayfirst: bool | None) -> Array:
                 continue
             parsed = pd.to_datetime(left, format=form, utc=True, errors="coerce")
         seconds[left.index] = as_seconds(parsed.dt.tz_convert(None))
-    return _in_24_hours(seconds[codes], column)
+    return _in_24_hours(seconds, pd.Series(distinct))[codes]
 
 
 def _is_day_first(text: pd.Series, name: object, dayfirst: bool | None) -> bool:
     days = text[text.str.match(_YEAR_LAST)].str.replace(r"[ T]\d+:.*", "", regex=True)
     days = days.drop_duplicates()
     first, second, _ = days.str.extract(_YEAR_LAST).to_numpy(dtype=int).T
+    against = {True: days[second > 12], False: days[first > 12]}
+    possible = [order for order in against if against[order].empty]
+    fixes = [{"dayfirst": order} for order in possible]
     short = days[days.str.match(r"\d\d-\d\d-\d\d\b")]
     if dayfirst is None and len(short):
-        raise ValueError(
-            f"In column {name!r}, {short.iloc[0]!r} could have the year first or last. If it is "
-            "last, pass dayfirst=True or dayfirst=False; if first, write it with four digits."
+        raise ReadError(
+            f"In column {name!r}, {short.iloc[0]!r} could have the year first or last. Write it "
+            "with four digits; or, only if it is last, give the order of day and month.",
+            check=["dayfirst"],
         )
-    against = {True: days[second > 12], False: days[first > 12]}
-    possible = [order for order in against if against[order].empty and dayfirst in (None, order)]
-    if not possible:
+    if not possible or dayfirst not in (None, *possible):
         examples = [dates.iloc[0] for dates in against.values() if len(dates)]
-        fix = "Write them one way" if len(examples) > 1 else f"Pass dayfirst={not dayfirst}"
-        raise ValueError(f"The order of day and month in {name!r} does not fit {examples}. {fix}.")
-    if len(possible) > 1 and (first != second).any():
-        raise ValueError(
-            f"Dates in column {name!r}, such as {days[first != second].iloc[0]!r}, could have the "
-            "day or the month first. Pass dayfirst=True or dayfirst=False."
+        raise ReadError(
+            f"The order of day and month in {name!r} does not fit {examples}."
+            + ("" if possible else " Write them one way."),
+            *fixes,
         )
-    return possible[0]
+    if dayfirst is None and len(possible) > 1 and (first != second).any():
+        raise ReadError(
+            f"Dates in column {name!r}, such as {days[first != second].iloc[0]!r}, could have the "
+            "day or the month first.",
+            *fixes,
+        )
+    return possible[0] if dayfirst is None else dayfirst

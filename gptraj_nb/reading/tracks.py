@@ -1,21 +1,21 @@
 """From one source or several to tracks."""
 
-import os
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gptraj_nb.reading.columns import Choice, choose_columns
+from gptraj_nb.reading.columns import Choice, Columns, choose_columns
+from gptraj_nb.reading.errors import ReadError
 from gptraj_nb.reading.names import numbered
 from gptraj_nb.reading.report import Report
 from gptraj_nb.reading.rows import Rows, sort_rows
-from gptraj_nb.reading.tables import Source, name_of, read_table
+from gptraj_nb.reading.sources import Source, files_in, listed_sources, name_of, short_names
+from gptraj_nb.reading.tables import read_table
 from gptraj_nb.tracks.collection import Tracks
 from gptraj_nb.tracks.frame import Frame
 from gptraj_nb.tracks.track import Track
@@ -34,33 +34,33 @@ def read_tracks(
     sheet: str | int | None = None,
     layout: str | None = None,
 ) -> Tracks:
-    """Tracks from delimited text, xlsx, Parquet, GPX or a DataFrame, or from several of them.
+    """Tracks from a file, a zip of files, a DataFrame or a GeoDataFrame, or from several of them.
 
     Columns left as None are found by their usual names; False says that there is no such
     column. `coords` also takes a marker's name. The keywords settle what a file leaves open,
-    and the error says when one is needed. Longitude and latitude become metres. The result's
-    `report` says what was chosen and what was dropped.
+    and a `ReadError` says when one is needed. Longitude and latitude become metres. The
+    result's `report` says what was chosen and what was dropped.
     """
     if decimal not in (None, ".", ","):
         raise ValueError(f"decimal must be '.' or ',', not {decimal!r}.")
-    sources = _each(source)
+    given = {"id": id, "time": time, "coords": coords, "label": label}
+    sources = listed_sources(source)
     parts: list[Rows] = []
-    for item, name in zip(sources, _short_names(sources), strict=True):
-        try:
-            table = read_table(item, sheet=sheet, layout=layout)
-            given = {"id": id, "time": time, "coords": coords, "label": label}
-            columns = choose_columns(table, given)
-            part = sort_rows(table, columns, id is None, geographic, decimal, dayfirst)
-            _check_alike(part, parts[0] if parts else part)
-        except ValueError as error:
-            if len(sources) == 1:
-                raise
-            raise ValueError(f"{name_of(item) or f'Source {name}'}: {error}") from error
-        if columns.id is None:
-            part = replace(part, ids=[name])
-        elif len(sources) > 1:
-            part = replace(part, ids=[f"{name}/{key}" for key in part.ids])
-        parts.append(part)
+    paths: list[str | None] = []
+    for item in sources:
+        with _blamed(name_of(item) or f"Source {len(parts) + 1}", len(sources) > 1):
+            files = files_in(item)
+        for file in files:
+            paths.append(name_of(file))
+            with _blamed(paths[-1] or f"Source {len(paths)}", len(sources) + len(files) > 2):
+                table = read_table(file, sheet=sheet, layout=layout, coords=coords)
+                parts.append(sort_rows(table, given, geographic, decimal, dayfirst))
+                _check_alike(parts[-1], parts[0])
+    for index, (part, name) in enumerate(zip(parts, short_names(paths), strict=True)):
+        if part.columns.id is None:
+            parts[index] = replace(part, ids=[name])
+        elif len(parts) > 1:
+            parts[index] = replace(part, ids=[f"{name}/{key}" for key in part.ids])
 
     names, frame = list(parts[0].columns.coords), None
     if parts[0].geographic:
@@ -73,39 +73,46 @@ def read_tracks(
     return Tracks(tracks, names=names, report=report)
 
 
-def _each(source: Any) -> list[Source]:
-    single = isinstance(source, str | bytes | os.PathLike | pd.DataFrame | np.ndarray)
-    if single or hasattr(source, "read") or not isinstance(source, Iterable):
-        return [source]
-    if sources := list(source):
-        return sources
-    raise ValueError("The list of files is empty. Check the folder and the pattern.")
+def guess_columns(table: pd.DataFrame) -> Columns:
+    """Best guesses for a table from `read_table`, even where `read_tracks` would ask."""
+    table = table.set_axis(numbered(map(str, table.columns)), axis=1).reset_index(drop=True)
+    given: dict[str, Choice] = dict.fromkeys(("id", "time", "coords", "label"))
+    guess = choose_columns(table, given, strict=False)
+    try:
+        given |= {"time": guess.time or False, "coords": guess.coords, "label": False}
+        return replace(guess, id=sort_rows(table, given).columns.id)
+    except ValueError:
+        return guess
 
 
-def _short_names(sources: list[Source]) -> list[str]:
-    """File names without extensions, with their folders if that tells them apart."""
-    paths = [Path(name_of(item) or str(index + 1)) for index, item in enumerate(sources)]
-    stems = [Path(path.name.removesuffix(".gz")).stem for path in paths]
-    if len(set(stems)) < len(stems):
-        folders = [path.absolute().parent for path in paths]
-        shared = len(os.path.commonprefix([folder.parts for folder in folders]))
-        stems = ["/".join([*f.parts[shared:], s]) for f, s in zip(folders, stems, strict=True)]
-    return numbered(stems)
+@contextmanager
+def _blamed(name: str, among_several: bool) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        if not among_several:
+            raise
+        if isinstance(error, ReadError):
+            raise ReadError(
+                f"{name}: {error.cause}", *error.fixes, check=error.arguments
+            ) from error
+        raise ValueError(f"{name}: {error}") from error
 
 
 def _check_alike(part: Rows, first: Rows) -> None:
     if part.geographic != first.geographic or part.points.shape[1] != first.points.shape[1]:
-        raise ValueError(
+        raise ReadError(
             f"Its coordinates {part.columns.coords} are unlike the first file's "
-            f"{first.columns.coords}. Name the same ones for all with coords=."
+            f"{first.columns.coords}.",
+            check=["coords"],
         )
 
 
 def _tracks(part: Rows, frame: Frame | None) -> Iterator[Track]:
     points = part.points if frame is None else frame.to_metres(part.points)
-    ends = [*part.starts[1:], len(points)]
-    for start, end, id, label in zip(part.starts, ends, part.ids, part.labels, strict=True):
-        yield Track(points[start:end], part.t[start:end], id, label, frame)
+    spans = map(slice, part.starts, [*part.starts[1:], len(points)])
+    for rows, id, label, clock in zip(spans, part.ids, part.labels, part.clocks, strict=True):
+        yield Track(points[rows], part.t[rows], id, label, frame, clock)
 
 
 def _report(parts: list[Rows], tracks: list[Track]) -> Report:

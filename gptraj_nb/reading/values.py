@@ -9,16 +9,46 @@ import pandas as pd
 import pyarrow as pa
 
 from gptraj_nb.arrays import Array
+from gptraj_nb.reading.errors import ReadError
 
 TEXT = pd.StringDtype("pyarrow")
-MISSING = r"(?i)|nan|nat|na|n/a|#n/a|null|none|-+|\?"
+NO_VALUE = r"(?i)|nan|nat|<?na>?|#?n/a|null|-+|\?"
+MISSING = f"{NO_VALUE}|none"
 
 _NUMBER = r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?"
 _WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.0*|,00?)?|-?[0-9]([.,][0-9]+)?[eE]\+[0-9]{2}")
+_EITHER = r"[-+−]?[1-9]\d{0,2}[.,]\d{3}"  # decimals or thousands
+_MARKED = {
+    ",": r"[-+−]?([\d.\s\xa0]*,\d+([eE].*)?|\d{1,3}(\.\d{3}){2,})",
+    ".": r"[-+−]?([\d,]*\.\d+([eE].*)?|\d{1,3}(,\d{3}){2,})",
+}
 
 
 def as_text(column: pd.Series) -> pd.Series:
+    if column.dtype in (object, "category"):
+        column = column.astype(object).map(_spelled, na_action="ignore")
     return column.astype(TEXT).fillna("").str.strip()
+
+
+def _spelled(value: object) -> str:
+    if isinstance(value, bytes):
+        return value.decode() if re.fullmatch(rb"[ -~]*", value) else value.hex()
+    return str(value)
+
+
+def sample(column: pd.Series) -> pd.Series:
+    """The text of some values from all over the column."""
+    text = as_text(column.iloc[:: len(column) // 200 + 1])
+    return text[text != ""]
+
+
+def mostly(column: pd.Series, pattern: str) -> bool:
+    text = sample(column)
+    return 2 * text.str.fullmatch(pattern).sum() > len(text)
+
+
+def filled(column: pd.Series) -> bool:
+    return len(sample(column)) > 0 or bool(as_text(column).ne("").any())
 
 
 def plain_numbers(column: pd.Series) -> Array:
@@ -27,66 +57,99 @@ def plain_numbers(column: pd.Series) -> Array:
         values = column.to_numpy(dtype=float, na_value=np.nan)
     else:
         text = as_text(column)
-        numeric = pa.array(text.where(text.str.fullmatch(_NUMBER)))
-        values = numeric.cast(pa.float64()).to_numpy(zero_copy_only=False)
+        try:
+            numeric = pa.array(text).cast(pa.float64())
+        except pa.ArrowInvalid:
+            numeric = pa.array(text.where(text.str.fullmatch(_NUMBER))).cast(pa.float64())
+        values = numeric.to_numpy(zero_copy_only=False)
     return np.where(np.isfinite(values), values, np.nan)
 
 
-def numbers(column: pd.Series, decimal: str) -> Array:
-    """Floats from text that may have this decimal mark, and thousands set apart."""
+def numbers(table: pd.DataFrame, name: str, decimal: str | None) -> Array:
+    """Floats from text with either decimal mark, and with thousands set apart or not."""
+    column = table[name]
     values = plain_numbers(column)
-    if column.dtype.kind in "fiub" or (decimal == "." and not np.isnan(values).any()):
+    if column.dtype.kind in "fiub":
         return values
-    text = as_text(column).str.replace(r"^(?:−(.+)|\((.+)\)|(.+)-)$", r"-\1\2\3", regex=True)
-    group = f"[{',' if decimal == '.' else '.'} '’\xa0\u202f]"
-    grouped = text.str.fullmatch(rf"[-+]?[1-9]\d{{0,2}}({group}\d{{3}})+([{decimal}]\d*)?")
+    text = as_text(column)
+    either = text.str.fullmatch(_EITHER)
+    if not either.any() and np.isnan(values).sum() == text.eq("").sum():
+        return values
+    text = text.str.replace(r"^(?:−(.+)|\((.+)\)|(.+)-)$", r"-\1\2\3", regex=True)
+    marks = _marks(text)
+    if len(marks) == 2:  # both are decimal marks here, so neither sets thousands apart
+        return plain_numbers(text.str.replace(",", "."))
+    mark = decimal if either.any() and decimal else None
+    mark = "".join(marks) or mark or _doubtful_mark(table, text, text[text.str.fullmatch(_EITHER)])
+    group = f"[{',' if mark == '.' else '.'} '’\xa0\u202f]"
+    grouped = text.str.fullmatch(rf"[-+]?[1-9]\d{{0,2}}({group}\d{{3}})+([{mark}]\d*)?")
     text[grouped] = text[grouped].str.replace(group, "", regex=True)
-    return plain_numbers(text.str.replace(decimal, "."))
+    return plain_numbers(text.str.replace(mark, "."))
 
 
-def decimal_mark(table: pd.DataFrame, hint: str | None) -> str:
-    """The decimal mark of these columns. `hint` decides if every value reads both ways."""
-    texts = [as_text(column) for _, column in table.items() if column.dtype.kind == "O"]
-    if not any(text.str.contains(",", regex=False).any() for text in texts):
+def _marks(text: pd.Series) -> set[str]:
+    """The decimal marks that these values leave no doubt about."""
+    clear = text[~text.str.fullmatch(_EITHER)]
+    return {mark for mark, pattern in _MARKED.items() if clear.str.fullmatch(pattern).any()}
+
+
+def _doubtful_mark(table: pd.DataFrame, text: pd.Series, doubtful: pd.Series) -> str:
+    """For a column whose values read both ways: the mark of the other columns, or of the file."""
+    if doubtful.empty:
         return "."
-    text = pd.concat(texts)
-    either = text.str.fullmatch(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
-    clear = text[~either]
-    commas = clear.str.fullmatch(r"[-+−]?[\d.\s\xa0]*,\d+([eE].*)?").sum()
-    points = clear.str.fullmatch(r"[-+−]?([\d,]*\.\d+([eE].*)?|\d+(,\d{3}){2,})").sum()
-    doubtful = text[either & text.str.contains(",", regex=False)]
-    if commas == points and len(doubtful) and hint is None:
-        raise ValueError(
-            f"In row {doubtful.index[0] + 1}, the comma in {doubtful.iloc[0]!r} could mark "
-            "decimals or thousands. Pass decimal=',' for decimals or decimal='.' for thousands."
-        )
-    return (hint or ".") if commas == points else "," if commas > points else "."
+    separator = table.attrs.get("separator")
+    comma = doubtful.str.contains(",", regex=False).any()
+    if not comma and separator in (",", None):
+        return "."
+    others = (sample(table[name]) for name in table.columns[:50])
+    marks = _marks(pd.concat(others))
+    if len(marks) == 1:
+        return marks.pop()
+    if comma and separator == ";":
+        return ","
+    # 999 beside 1.000 suggests thousands, as does the semicolon of a decimal-comma locale.
+    if not comma and separator != ";" and not text.str.fullmatch(r"-?\d{3}").any():
+        return "."
+    raise ReadError(
+        f"In row {doubtful.index[0] + 1} of {text.name!r}, the {'comma' if comma else 'point'} in "
+        f"{doubtful.iloc[0]!r} could mark decimals or thousands.",
+        {"decimal": ","},
+        {"decimal": "."},
+    )
 
 
-def check_readable(column: pd.Series, values: Array, kind: str, remedy: str) -> None:
+def check_readable(column: pd.Series, values: Array, kind: str, argument: str) -> None:
     """Refuse a column that is mostly something else. A few bad cells only cost their rows."""
     failed = as_text(column[np.isnan(values)])
     if len(failed) == len(column) and failed.str.fullmatch(MISSING).all():
-        raise ValueError(f"Column {column.name!r} has no values. {remedy}")
+        raise ReadError(f"Column {column.name!r} has no values.", check=[argument])
     failed = failed[~failed.str.fullmatch(MISSING)]
     if len(failed) > np.isfinite(values).sum():
-        raise ValueError(
+        raise ReadError(
             f"Column {column.name!r} does not hold {kind}: row {failed.index[0] + 1} has "
-            f"{failed.iloc[0][:60]!r}. {remedy}"
+            f"{failed.iloc[0][:60]!r}.",
+            check=[argument],
         )
 
 
-def keys(column: pd.Series, allow_missing_words: bool = False) -> tuple[Array, list[str]]:
+def keys(column: pd.Series, is_id: bool = False) -> tuple[Array, list[str]]:
     """The distinct values in natural order, and each row's index in them (-1 for none).
 
-    With `allow_missing_words`, a word such as NaN among whole numbers counts as no value.
+    A word such as NA is no label. It is an id, unless the other ids are whole numbers.
     """
-    codes, distinct = pd.factorize(column.astype(TEXT))
-    texts = [_canonical(text.strip()) for text in distinct.tolist()]
+    codes, distinct = pd.factorize(as_text(column) if column.dtype == object else column)
+    written = as_text(pd.Series(distinct)).tolist()
+    if is_id and any(re.fullmatch(r"\d[.,]\d+[eE]\+(1[6-9]|[2-9]\d)", text) for text in written):
+        raise ValueError(
+            f"The ids in {column.name!r} were stored as floats, whose rounding can merge tracks. "
+            "Export them as integers or as text."
+        )
+    texts = [_canonical(text) for text in written]
     odd = {text for text in texts if not text.isdecimal()}
-    if allow_missing_words and len(odd) < len(texts) and all(re.fullmatch(MISSING, t) for t in odd):
-        texts = ["" if text in odd else text for text in texts]
-    ordered = sorted(set(texts) - {""}, key=_natural)
+    absent = {text for text in odd if re.fullmatch(MISSING if is_id else NO_VALUE, text)}
+    if is_id and (absent != odd or len(odd) == len(texts)):
+        absent = {""}
+    ordered = sorted(set(texts) - absent, key=_natural)
     index = {text: position for position, text in enumerate(ordered)}
     return np.array([*(index.get(text, -1) for text in texts), -1])[codes], ordered
 

@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -89,7 +90,7 @@ def test_ids_that_start_again_for_each_label(read):
 @pytest.mark.parametrize("rows", ["a,0,0\na,1,1\nb,2,5\nb,3,6\n", "a,0,0\nb,0,5\na,1,1\nb,1,6\n"])
 def test_an_id_under_an_unknown_name_is_not_read_as_one_track(read, rows):
     text = f"Fahrzeug,t,x\n{rows}"
-    with pytest.raises(ValueError, match="id=False"):
+    with pytest.raises(ValueError, match="Pass id='Fahrzeug'.$"):
         read(text)
     assert [track.id for track in read(text, id="fahrzeug")] == ["a", "b"]
     assert len(read(text, id=False)) == 1
@@ -119,11 +120,12 @@ def test_longitudinal_and_lateral_metres_are_not_degrees(read):
     assert tracks[0].points.tolist() == [[1, 0.5], [20, 0.75]]
 
 
-def test_columns_named_by_number(read):
-    assert read("id,t,0,1\n1,0,5,6\n1,1,7,8\n", coords=[0, 1])[0].points.tolist() == [
-        [5, 6],
-        [7, 8],
-    ]
+def test_an_integer_is_a_position_even_if_a_column_has_it_for_a_name(read):
+    text = "id,t,0,1\n1,0,5,6\n1,1,7,8\n"
+    for coords in ([2, 3], ["0", "1"], np.arange(2, 4)):
+        assert read(text, coords=coords)[0].points.tolist() == [[5, 6], [7, 8]]
+    with pytest.raises(ValueError, match="Pass coords='15'"):
+        read("t,15_x,15_y\n0,1,2\n", coords=15)
 
 
 @pytest.mark.parametrize("case", [str, str.lower, str.upper])

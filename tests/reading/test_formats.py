@@ -12,14 +12,14 @@ from gptraj_nb.reading import guess_columns, limits, read_table, read_tracks
 CLEAN = """id,t,x,y,label
 1,0,0.5,10.25,Süd
 1,1,1.5,11.25,Süd
-2,0,7.5,20.25,NA
-2,1,8.5,21.25,NA
+2,0,7.5,20.25,None
+2,1,8.5,21.25,None
 """
 HEADER, *LINES = CLEAN.splitlines(keepends=True)
 BODY = "".join(LINES)
 EXPECTED = [
     (1, "Süd", [0, 1], [[0.5, 10.25], [1.5, 11.25]]),
-    (2, "NA", [0, 1], [[7.5, 20.25], [8.5, 21.25]]),
+    (2, "None", [0, 1], [[7.5, 20.25], [8.5, 21.25]]),
 ]
 SPELLINGS = {
     "clean": CLEAN,
@@ -146,7 +146,7 @@ def test_several_files_keep_their_ids_apart(tmp_path):
         read_tracks(paths)
 
 
-@pytest.mark.parametrize("coords", ["15", 15, ["15_x", "15_y", "15_z"]])
+@pytest.mark.parametrize("coords", ["15", [6, 7, 8], ["15_x", "15_y", "15_z"]])
 def test_motion_capture_trials(tmp_path, coords):
     for name in "ab":
         (tmp_path / f"{name}.csv").write_text(

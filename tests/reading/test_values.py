@@ -84,15 +84,15 @@ def test_a_comma_that_could_mark_thousands(read):
 
 def test_ids_and_labels_are_plain_and_keep_their_spelling(read):
     tracks = read("track,x,label\n7,0,None\n7,1,None\n007,0,NA\n007,1,\n4e1234,0,\n")
-    assert [(t.id, t.label) for t in tracks] == [("4e1234", None), ("007", "NA"), ("7", "None")]
+    assert [(t.id, t.label) for t in tracks] == [("4e1234", None), ("007", None), ("7", "None")]
     table = pd.DataFrame({"id": [10.0, 10.0, 9.0, 9.0], "x": 0, "class": [3, 3, 4, 4]})
     assert repr([(track.id, track.label) for track in read_tracks(table)]) == "[(9, 4), (10, 3)]"
 
 
-def test_repeated_times_do_not_depend_on_row_order():
+def test_repeated_times_keep_the_order_of_the_file_or_of_its_reverse():
     table = pd.DataFrame({"id": 1, "t": [0, 1, 1, 2], "x": [0, 5, 4, 6]})
     for rows in (table, table[::-1]):
-        assert read_tracks(rows)[0].points.ravel().tolist() == [0, 4, 5, 6]
+        assert read_tracks(rows)[0].points.ravel().tolist() == [0, 5, 4, 6]
 
 
 def test_every_loss_is_counted_and_warned_of_once(read):
