@@ -12,13 +12,15 @@ def unit_band(u):
 
 def test_each_step_has_its_own_error_against_a_batch():
     tracks = gt.datasets.ferry().labelled("to Manhattan")[:12]
+    errors = set()
     for count, step in enumerate(online.steps(tracks, support=5), start=1):
         batch = gt.learn(tracks[:count], support=5).mean(online.U)
         recursion = gt.learn_recursively(tracks[:count], 5).predict(online.U)[0]
         expected = np.sqrt(((recursion - batch) ** 2).sum(axis=1).mean())
         assert step.error(online.RECURSIVE) == pytest.approx(expected, rel=1e-6, abs=1e-6)
         assert step.error(online.EXACT) < 0.05
-    assert count == 12 and expected > 0.5
+        errors.add(step.error(online.RECURSIVE))
+    assert len(errors) == 12
 
 
 def test_coverage_is_counted_for_each_coordinate_and_stretch():

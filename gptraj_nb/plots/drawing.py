@@ -14,7 +14,7 @@ from gptraj_nb.model.outline import outline
 from gptraj_nb.plots import traces
 from gptraj_nb.plots.figure import Panel, extent
 from gptraj_nb.plots.ground import Ground
-from gptraj_nb.plots.style import BAND_OPACITY, BLUE, INK, PALE, as_text, colour, faded
+from gptraj_nb.plots.style import BAND_OPACITY, BLUE, GREY, INK, PALE, as_text, colour, faded
 from gptraj_nb.plots.traces import Trace
 from gptraj_nb.tracks.track import Track
 
@@ -28,7 +28,7 @@ MOST_BANDS = 40
 NETWORK_U = np.linspace(0, 1, 65)
 # Traffic keeps its shape to this share of its extent: a pixel, when zoomed in fivefold.
 DETAIL = 1 / 4000
-MOST_TRAFFIC = 100_000
+MANY_TRACKS, MOST_TRAFFIC = 100, 100_000
 # Plotly darkens only where separate traces cross, so traffic is dealt out to this many.
 SHEETS = 8
 # A step that takes this many times as long as the track's usual one is a gap, and is not drawn.
@@ -91,13 +91,16 @@ class Plane:
             return [self.line(path, hue, name, 4)]
         return [self.line(path, "white", width=4), self.line(path, hue, name, 2) | dotted]
 
-    def traffic(self, tracks: Sequence[Track], hue: str = PALE, name: object = None) -> list[Trace]:
+    def traffic(
+        self, tracks: Sequence[Track], hue: str | None = None, name: object = None
+    ) -> list[Trace]:
         """Any number of tracks or raw recordings. The more there are, the fainter each."""
         if not len(tracks):
             return []
         flat = len(self.axes) == 2
         paths = _simplified(tracks, self.axes) if flat else self.paths(tracks)
-        opacity = float(np.clip(2 / np.sqrt(len(paths)), 0.18, 0.9))
+        opacity = float(np.clip(2 / np.sqrt(len(paths)), 0.18, 0.8))
+        hue = hue or (GREY if len(paths) < MANY_TRACKS else PALE)
         sheets = min(SHEETS, len(paths))
         return [traces.polylines(paths[k::sheets], hue, name, opacity) for k in range(sheets)]
 

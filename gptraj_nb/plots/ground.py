@@ -105,7 +105,8 @@ class Map(Ground):
         if np.abs(around[0]).max() > 180:
             step = _round_down(np.ptp(around[0]) / 4)
             ticks = step * np.arange(around[0, 0] // step, around[0, 1] // step + 1)
-            x |= {"tickvals": ticks.tolist(), "ticktext": [f"{_wrapped(t):.8g}°" for t in ticks]}
+            labels = [f"{-_wrapped(-tick):z.8g}°".replace("-", "−") for tick in ticks]
+            x |= {"tickvals": ticks.tolist(), "ticktext": labels}
         result: Settings = {"x": x, "y": y | {"scaleratio": stretch}} | _scale_bar(shown)
         if self.tiles:
             credit = {"text": as_text(self.tiles.credit), "font": {"size": 10}}
@@ -152,12 +153,14 @@ def _encoded(image: Any) -> tuple[tuple[int, int], str]:
 
 
 def _scale_bar(view: Array) -> Settings:
-    """A round length at the bottom left, true at the latitude where it lies."""
-    metres = METRES_IN_A_DEGREE * np.cos(np.radians(np.clip(view[1, 0], -89, 89)))
+    """A round length at the bottom left. It is true at the middle latitude, like the shapes."""
+    south, middle, north = np.cos(np.radians(np.clip(np.linspace(*view[1], 3), -89.99, 89.99)))
+    metres = METRES_IN_A_DEGREE * middle
     length = _round_down(np.ptp(view[0]) * metres / 4)
     start = view[0, 0] + 0.03 * np.ptp(view[0])
     end = start + length / metres
     text = f"{length / 1000:,g} km" if length >= 1000 else f"{length:g} m"
+    text += f" at latitude {view[1].mean():.0f}°" if abs(north - south) > 0.1 * middle else ""
     bar = {"type": "line", "xref": "x", "yref": "y domain", "line": {"color": INK, "width": 3}}
     label = {"xref": "x", "x": end, "xanchor": "left", "y": 0.02, "yanchor": "middle", "xshift": 3}
     return {

@@ -23,6 +23,7 @@ _AXIS = {
     "minexponent": 7,
 }
 _DEPTH = {"gridcolor": GRID, "zeroline": False, "showspikes": False, "tickfont": {"size": 11}}
+_EYE = {"x": 1.7, "y": 1.7, "z": 1.1}  # Plotly's own is so near that it cuts labels off.
 TEMPLATE = {
     "layout": {
         "colorway": PALETTE,
@@ -34,7 +35,7 @@ TEMPLATE = {
         "legend": {"orientation": "h", "x": 0.5, "xanchor": "center", "yanchor": "top"},
         "annotationdefaults": {"showarrow": False},
         "hoverlabel": {"namelength": -1},
-        "scene": {"xaxis": _DEPTH, "yaxis": _DEPTH, "zaxis": _DEPTH},
+        "scene": {"xaxis": _DEPTH, "yaxis": _DEPTH, "zaxis": _DEPTH, "camera": {"eye": _EYE}},
         "modebar": {"bgcolor": "rgba(255,255,255,0.8)", "color": GREY, "activecolor": INK},
         "hovermode": "closest",
         "xaxis": _AXIS,

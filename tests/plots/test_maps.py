@@ -63,15 +63,20 @@ def test_a_map_is_in_degrees_with_a_true_shape_and_scale_bar():
     np.testing.assert_allclose([mean.x[-1], mean.y[-1]], model.to_degrees(model.mean(1))[0])
     assert (layout.xaxis.title.text, layout.yaxis.title.text) == ("longitude", "latitude")
     assert layout.yaxis.scaleratio == pytest.approx(1 / np.cos(np.radians(40.67)), rel=1e-3)
-    south = layout.yaxis.range[0]
-    length = Geod(ellps="WGS84").line_length([bar.x0, bar.x1], [south, south])
+    middle = np.mean(layout.yaxis.range)
+    length = Geod(ellps="WGS84").line_length([bar.x0, bar.x1], [middle, middle])
     assert layout.annotations[0].text == "1 km" and length == pytest.approx(1000, rel=0.005)
 
 
 def test_a_map_is_not_torn_at_the_date_line():
     figure = on(Map(gt.Frame(179.999, -17))).to_dict()
     assert 0 < np.diff(figure["data"][0]["x"])[0] < 0.05
-    assert {"179.98°", "-179.98°"} <= set(figure["layout"]["xaxis"]["ticktext"])
+    assert {"179.98°", "180°", "−179.98°"} <= set(figure["layout"]["xaxis"]["ticktext"])
+
+
+def test_the_scale_bar_of_a_continent_says_where_it_holds():
+    figure = on(Map(gt.Frame(0, 45)), x_range=(-1e5, 1e5), y_range=(-2e6, 2e6))
+    assert figure.to_dict()["layout"]["annotations"][0]["text"].endswith(" km at latitude 45°")
 
 
 def test_street_tiles_are_off_by_default_and_credited_when_on():
