@@ -1,54 +1,199 @@
-"""Where a partial track will go, when its route is not known."""
+"""Where and when a partial track will go on, when its route is not known."""
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy.special import softmax
+from numpy.typing import ArrayLike
+from scipy.special import ndtri
 
-from gptraj_nb.model.route import Completion, RouteModel
+from gptraj_nb.arrays import Array, as_seconds, as_share, as_vector
+from gptraj_nb.model.band import Band
+from gptraj_nb.model.conditioned import Completion
+from gptraj_nb.model.matching import Corridors
+from gptraj_nb.model.slices import GRID
+from gptraj_nb.scene import kalman, outlook
+from gptraj_nb.scene.following import Follower
+from gptraj_nb.scene.kalman import PHASE
+from gptraj_nb.threads import one_blas_thread
+from gptraj_nb.tracks.fixes import without_wild_fixes
+from gptraj_nb.tracks.place import interpolated
 from gptraj_nb.tracks.track import Track
 
-# A first look at this many points rules out routes that trail by this much log likelihood.
-GLANCE_POINTS, GLANCE_MARGIN = 4, 7.0
+if TYPE_CHECKING:
+    from gptraj_nb.scene.scene import Scene
+
+# A longer track is read at this many fixes, since closer ones repeat one another.
+MOST_FIXES = 24
+# A band leaves out the routes that are less likely than this share of what it may miss.
+LEFT_OUT = 0.1
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Forecast(Completion):
-    """The completion on the likeliest `route`, with every route's probability."""
+    """The completion of `partial` on its likeliest route, with a band over all likely routes.
 
-    route: Hashable = None
-    probabilities: Mapping[Hashable, float] = field(default_factory=dict)
+    On no route, `route` is None and the completion is on the `nearest`.
+    """
+
+    route: Hashable
+    nearest: Hashable
+    probabilities: Mapping[Hashable, float]
+    partial: Track
+    _scene: "Scene"
+    _labels: list  # of the follower's routes
+    _follower: Follower
+    _guesses: Array
+    _told: float | None = field(default=None)  # the progress, if it was given
+
+    def at(self, times: Any) -> tuple[Array, Array]:
+        """Where the object will be at `times` on the track's clock, over all likely routes, and
+        the variance of a fix about that. Each has shape (len(times), D)."""
+        self._check_clock()
+        times, seen = as_vector(as_seconds(times), "times"), self.partial
+        if (times < seen.t[0]).any():
+            raise ValueError(
+                f"times are on the track's clock, which starts at {seen.times()[0]}. "
+                "To look ahead, add a span to its last time."
+            )
+        mean = interpolated(seen.t, seen.points, times).reshape(-1, self.dimensions)
+        variance = np.tile(self.noise, (len(times), 1))
+        if (ahead := times > seen.t[-1]).any():
+            corridors, rows = self._scene.scorer.corridors, self._rows
+            corridors = Corridors(corridors.mean[rows], corridors.sd[rows])
+            spans = times[ahead] - seen.t[-1]
+            found = outlook.positions(self._follower, corridors, self._guesses, spans)
+            mean[ahead], variance[ahead] = found[0][0], found[1][0]
+        return mean, variance
+
+    def arrival(self, level: float = 0.9) -> tuple[Any, Any, Any]:
+        """(early, likeliest, late) on the track's clock. On no route they are NaN or NaT."""
+        self._check_clock()
+        (spans,) = outlook.remaining(self._follower, self._guesses, as_share(level, "level"))
+        times = self.partial.t[-1] + spans * (np.nan if self.route is None else 1)
+        return tuple(self.partial.times(times))
+
+    def band(
+        self, u: ArrayLike, level: float = 0.95, whole: bool = False, exact: bool = False
+    ) -> Band:
+        """(lower, upper) that hold each coordinate at progress `u`, whichever route is taken."""
+        own, least = super().band(u, level, whole), LEFT_OUT * (1 - level)
+        others = [key for key, p in self.probabilities.items() if p > least and key != self.nearest]
+        if not others or not own[0].size:
+            return own
+        shares = np.array([self.probabilities[key] for key in [self.nearest, *others]])
+        bands = np.array([own, *(self._on(key).band(u, level) for key in others)])
+        lower, upper = bands.reshape(len(shares), 2, -1).swapaxes(0, 1)
+        sd = np.maximum(upper - lower, 1e-300) / (2 * ndtri((1 + level) / 2))
+        mixture = np.zeros(len(shares), int), shares / shares.sum(), (lower + upper) / 2, sd
+        lower, upper = (outlook.quantiles(*mixture, 0.5 + side * level) for side in (-0.5, 0.5))
+        middle, reach = np.reshape([lower + upper, upper - lower], (2, *own[0].shape)) / 2
+        return Band.around(middle, reach, self)
+
+    @property
+    def probability(self) -> float:
+        """Of `route`, or that the track is on none."""
+        none = 1 - sum(self.probabilities.values())
+        return none if self.route is None else self.probabilities[self.route]
+
+    @cached_property
+    def anomaly(self) -> float:
+        """The scene's score for the stretch seen so far."""
+        return float(self._scene.anomaly([self.partial])[0])
+
+    @property
+    def flagged(self) -> bool:
+        """Whether `anomaly` is past the scene's threshold for 1% of false alarms."""
+        return self.anomaly > self._scene.threshold()
 
     def summary(self) -> dict[str, Any]:
-        likeliest = {"route": self.route, "probability": self.probabilities[self.route]}
-        return likeliest | super().summary()
+        return {"route": self.route, "probability": self.probability} | super().summary()
 
     def __repr__(self) -> str:
+        if self.route is None:
+            return "Forecast(no route)"
         return (
-            f"Forecast(route {self.route!r} with probability {self.probabilities[self.route]:.2f}, "
+            f"Forecast(route {self.route!r} with probability {self.probability:.2f}, "
             f"from progress {self.progress:.2f})"
         )
 
+    @property
+    def _rows(self) -> list[int] | slice:
+        return slice(None) if len(self._labels) > 1 else [list(self._scene).index(self.nearest)]
 
-def forecast(
-    routes: Mapping[Hashable, RouteModel], partial: Track, progress: float | None
-) -> Forecast:
-    """Busier routes count as likelier beforehand."""
-    labels = list(routes)
-    priors = {label: np.log(routes[label].count) for label in labels}
-    if len(labels) > 2:
-        glances = {
-            label: routes[label].match(partial, progress).evidence + priors[label]
-            for label in labels
-        }
-        labels = [key for key in labels if glances[key] > max(glances.values()) - GLANCE_MARGIN]
-    matches = {label: routes[label].match(partial, progress) for label in labels}
-    shares = softmax([matches[label].evidence + priors[label] for label in labels])
-    probabilities = dict.fromkeys(routes, 0.0) | dict(zip(labels, shares.tolist(), strict=True))
-    best = labels[shares.argmax()]
-    found, model = matches[best], routes[best]
+    def _on(self, label: Hashable) -> Completion:
+        made = self.__dict__.setdefault("_completions", {})
+        if label not in made:
+            made[label] = self._scene[label].complete(self.partial, self._told)
+        return made[label]
+
+    def _check_clock(self) -> None:
+        if self.partial.clock == "none":
+            raise ValueError(f"{self.partial.name} has no clock. Give it times: Track(points, t).")
+        if not self._follower.table.timed.all():
+            raise ValueError(
+                "A route has no clock: its tracks had no times, or its file is of format "
+                "version 1. Learn it from tracks that have t."
+            )
+
+
+@one_blas_thread()
+def forecast(scene: "Scene", partial: Track, route: Hashable, progress: float | None) -> Forecast:
+    """Follow `partial`, on the given `route` and to the given `progress` unless they are None."""
+    labels, timed = list(scene), partial.clock != "none"
+    (partial,), _ = without_wild_fixes(scene[labels[0]].adopted([partial]))
+    if route is None:
+        follower = scene.follower(timed)
+    else:
+        usual = scene.scorer.priors[[labels.index(route)]]
+        labels, follower = [route], Follower([scene[route].moments], usual, timed)
+    guesses = _followed(follower, partial)
+    if route is not None:
+        guesses = follower.pruned(guesses[guesses["route"] != follower.free])
+    if progress is not None:
+        guesses = _pinned(follower, guesses, progress)
+    ((*shares, none),) = outlook.probabilities(follower, guesses).tolist()
+    on_routes = guesses[guesses["route"] != follower.free]
+    best = np.argmax(shares) if max(shares) else on_routes["route"][on_routes["weight"].argmax()]
+    nearest = labels[best]
+    path = scene[nearest].complete(partial, progress)
     return Forecast(
-        found.completion(), None, model.align, model.frame, found.progress, best, probabilities
+        path.moments,
+        align=path.align,
+        frame=path.frame,
+        progress=path.progress,
+        periods=path.periods,
+        route=None if none else nearest,
+        nearest=nearest,
+        probabilities=dict(zip(labels, shares, strict=True)),
+        partial=partial,
+        _scene=scene,
+        _labels=labels,
+        _follower=follower,
+        _guesses=guesses,
+        _told=progress,
     )
+
+
+def _followed(follower: Follower, track: Track) -> Array:
+    seen = np.flatnonzero(~np.isnan(track.points).all(axis=1))
+    rows = seen[np.unique(np.linspace(0, len(seen) - 1, MOST_FIXES).round().astype(int))]
+    points = follower.projected(track.points[rows])[:, None]
+    guesses = follower.begin(np.zeros(1, dtype=int), points[0])
+    for elapsed, point in zip(np.diff(track.t[rows])[:, None], points[1:], strict=True):
+        guesses = follower.step(guesses, elapsed, point)
+    return guesses
+
+
+def _pinned(follower: Follower, guesses: Array, progress: float) -> Array:
+    """The guesses once their progress is known."""
+    places = follower.table.progress[guesses["route"], :, 0]
+    phase = np.array([np.interp(progress, place, GRID) for place in places])
+    state, P = guesses["state"], guesses["covariance"]
+    miss = np.where(guesses["route"] == follower.free, 0, phase - state[:, PHASE])
+    variance = P[:, PHASE, PHASE] + GRID[1] ** 2
+    guesses["weight"] += kalman.student(miss**2 / (variance + kalman.OVERRUN**2), 1)
+    state[:, PHASE] += miss
+    return follower.pruned(guesses)

@@ -17,9 +17,11 @@ from gptraj_nb.model.support import compressed_together
 from gptraj_nb.progress import progress
 from gptraj_nb.scene import calibration
 from gptraj_nb.scene.assess import assessed
+from gptraj_nb.scene.following import Follower
 from gptraj_nb.scene.forecast import Forecast, forecast
 from gptraj_nb.scene.fragments import is_fragment, with_fragments
 from gptraj_nb.scene.judging import Verdicts, judge
+from gptraj_nb.scene.monitor import Monitor
 from gptraj_nb.scene.report import SceneReport
 from gptraj_nb.scene.scoring import Scorer
 from gptraj_nb.tracks.collection import Tracks, default_names
@@ -120,9 +122,21 @@ class Scene(Mapping[Hashable, RouteModel]):
     def forecast(
         self, partial: Track, route: Hashable = None, progress: float | None = None
     ) -> Forecast:
-        """The whole path of a track that starts with `partial`. None infers route or progress."""
-        partial = as_track(partial).in_frame(self.frame)
-        return forecast(self if route is None else {route: self._route(route)}, partial, progress)
+        """Where and when a partial track will go on. None infers its route or progress."""
+        if route is not None:
+            self._route(route)
+        return forecast(self, as_track(partial), route, progress)
+
+    def monitor(self, false_alarm: float = 0.01, learn: bool = False) -> Monitor:
+        """A follower of many objects, fix by fix. With `learn`, their trips update its scene."""
+        return Monitor(self, false_alarm, learn)
+
+    def follower(self, timed: bool) -> Follower:
+        """The filter under `forecast` and `monitor`, for tracks with a clock or without."""
+        built = self.__dict__.setdefault("_followers", {})
+        if timed not in built:
+            built[timed] = Follower(self.scorer.routes, self.scorer.priors, timed)
+        return built[timed]
 
     def add(self, track: Track) -> "Scene":
         """Update the threshold, and the route of the trip's label or else the likeliest.
