@@ -154,7 +154,9 @@ def _encoded(image: Any) -> tuple[tuple[int, int], str]:
 
 def _scale_bar(view: Array) -> Settings:
     """A round length at the bottom left. It is true at the middle latitude, like the shapes."""
-    south, middle, north = np.cos(np.radians(np.clip(np.linspace(*view[1], 3), -89.99, 89.99)))
+    south, middle, north = np.cos(
+        np.radians(np.clip(np.quantile(view[1], [0, 0.5, 1]), -89.99, 89.99))
+    )
     metres = METRES_IN_A_DEGREE * middle
     length = _round_down(np.ptp(view[0]) * metres / 4)
     start = view[0, 0] + 0.03 * np.ptp(view[0])

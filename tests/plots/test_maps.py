@@ -65,7 +65,7 @@ def test_a_map_is_in_degrees_with_a_true_shape_and_scale_bar():
     assert layout.yaxis.scaleratio == pytest.approx(1 / np.cos(np.radians(40.67)), rel=1e-3)
     middle = np.mean(layout.yaxis.range)
     length = Geod(ellps="WGS84").line_length([bar.x0, bar.x1], [middle, middle])
-    assert layout.annotations[0].text == "1 km" and length == pytest.approx(1000, rel=0.005)
+    assert layout.annotations[0].text == "2 km" and length == pytest.approx(2000, rel=0.005)
 
 
 def test_a_map_is_not_torn_at_the_date_line():

@@ -124,7 +124,7 @@ async function render({ model, el: host }) {
     waiting = true;
     requestAnimationFrame(async () => {
       await (window.plotlyLoading ??= importPacked(model.get("_library")));
-      [Plotly, waiting] = [window.Plotly, false];
+      [Plotly, waiting] = [Plotly ?? window.Plotly, false];
       tick();
       draw();
     });
