@@ -62,8 +62,8 @@ def elastic(kind: str) -> list:
         seen, unseen = tracks[:20], tracks[20:]
         warped, timed = gt.learn(seen, align="elastic"), gt.learn(seen)
         widths = [np.diff(model.band(U, exact=True), axis=0).mean() for model in (warped, timed)]
-        height = np.mean([np.ptp(track.points[:, -1]) for track in seen])
-        kept = [np.ptp(model.exact(U)[0][:, -1]) / height for model in (warped, timed)]
+        height = np.mean([track.points[:, -1].max() for track in seen])
+        kept = [model.exact(U)[0][:, -1].max() / height for model in (warped, timed)]
         rows.append([widths[0] / widths[1], gt.coverage(warped.band, unseen), *kept])
     width, *shares = np.mean(rows, axis=0)
     return [kind, f"{width:.2f}x", *(f"{share:.1%}" for share in shares)]
@@ -108,7 +108,7 @@ if __name__ == "__main__":
     table(["via-points", "error against ProMP", "swing", "a drag"], map(via_points, KINDS))
     table(["hardest of 100 samples", "by time", "by distance", "elastic"], map(samples, KINDS))
     header = ["elastic", "band against time's", "coverage", "height kept", "height kept by time"]
-    table(header, map(elastic, KINDS))
+    table(header, map(elastic, ("gait", "peaks", "forces")))
     if find_spec("fdasrsf"):
         header = ["20 signals", "elastic learn", "fdasrsf's registration", "ratio"]
         table(header, map(against_fdasrsf, ("peaks", "forces")))

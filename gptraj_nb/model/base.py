@@ -118,7 +118,7 @@ class PathModel:
         return Band.around(mean, reach, self)
 
     def sample(self, u: ArrayLike, count: int = 1, seed: Any = None) -> Array:
-        """Paths (count, len(u), D) that accelerate at most twice as hard as the tracks."""
+        """Paths (count, len(u), D) that vary as the tracks do, and are as smooth."""
         u, count = as_progress(u), as_count(count, "count", 0)
         return motion.samples(self.moments, u, count, np.random.default_rng(seed))
 

@@ -24,13 +24,11 @@ TRIP_SAMPLE, ROUTE_SAMPLE = 6, 64
 
 def warn_of_mixture(moments: Moments, sample: Sequence[Track]) -> None:
     """Warn if a random `sample` of the moments' tracks is clearly several trips or routes."""
-    size = np.linalg.norm(np.ptp(moments.mean, axis=0))
-    spread = np.sqrt(moments.spread.mean(axis=0).sum())
-    if moments.count > 1 and spread <= TIGHT * size:
+    if moments.count > 1 and _within(moments, TIGHT):
         return
-    if _several_trips(sample[:TRIP_SAMPLE], blurred=CLEARLY * spread > size):
+    if _several_trips(sample[:TRIP_SAMPLE], blurred=not _within(moments, 1 / CLEARLY)):
         problem = "hold several trips each"
-    elif _several_routes(place(sample[:ROUTE_SAMPLE]).at(np.linspace(0, 1, 17))):
+    elif several_routes(moments, place(sample[:ROUTE_SAMPLE]).at(np.linspace(0, 1, 17))):
         problem = "follow several routes"
     else:
         return
@@ -55,15 +53,11 @@ def check_same_way(first: Moments, second: Moments) -> None:
         )
 
 
-def _several_trips(tracks: Sequence[Track], blurred: bool) -> bool:
-    """A movement may pause a few times, if its mean is not `blurred`, and a signal any number."""
-    allowed = 1 if blurred or tracks[0].frame else CLEARLY
-    return tracks[0].dimensions > 1 and len(trips(tracks)) > (allowed + 0.5) * len(tracks)
-
-
-def _several_routes(paths: Array) -> bool:
+def several_routes(moments: Moments, paths: Array) -> bool:
+    """Whether some of the moments' tracks, as `paths` (tracks, slices, D), are clearly apart."""
+    paths = paths[:: -(-len(paths) // ROUTE_SAMPLE)]
     count, slices, dimensions = paths.shape
-    if count <= FEWEST:
+    if count <= FEWEST or _within(moments, TIGHT):
         return False
     travelled = np.linalg.norm(np.diff(paths, axis=1, prepend=paths[:, :1]), axis=2).cumsum(axis=1)
     lengths = np.maximum(travelled[:, -1], 1e-300)
@@ -80,3 +74,15 @@ def _several_routes(paths: Array) -> bool:
     apart = np.sort(cdist(flat, flat), axis=1)[:, FEWEST : count - FEWEST + 1]
     gaps = apart[:, 1:] > np.maximum(CLEARLY * apart[:, :-1], TIGHT * lengths[:, None])
     return bool(gaps.any(axis=1).mean() > 0.75)
+
+
+def _several_trips(tracks: Sequence[Track], blurred: bool) -> bool:
+    """A movement may pause a few times, if its mean is not `blurred`, and a signal any number."""
+    allowed = 1 if blurred or tracks[0].frame else CLEARLY
+    return tracks[0].dimensions > 1 and len(trips(tracks)) > (allowed + 0.5) * len(tracks)
+
+
+def _within(moments: Moments, share: float) -> bool:
+    """Whether the tracks keep within this share of their mean path's size."""
+    size = np.linalg.norm(np.ptp(moments.mean, axis=0))
+    return bool(moments.spread.mean(axis=0).sum() <= (share * size) ** 2)

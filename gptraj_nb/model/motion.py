@@ -1,7 +1,7 @@
 """A route in time: velocities and accelerations on its mean clock, and samples safe to follow."""
 
 import numpy as np
-from scipy.interpolate import CubicSpline, PchipInterpolator, PPoly
+from scipy.interpolate import BSpline, CubicSpline, PchipInterpolator, make_lsq_spline
 
 from gptraj_nb.arrays import Array
 from gptraj_nb.curves.gp import matrix_root
@@ -16,17 +16,23 @@ from gptraj_nb.threads import one_blas_thread
 HARDEST = 1.8
 # Slices this far apart in progress are half correlated, where the tracks do not say otherwise.
 CORRELATION_LENGTH = 0.25
+# Places of the clock for each knot of its spline. With one, its noise would pass for acceleration.
+CLOCK_STRIDE = 4
 
 
-def timetable(clock: Clock | None, u: Array) -> tuple[Array, PPoly]:
+def timetable(clock: Clock | None, u: Array) -> tuple[Array, BSpline | PchipInterpolator]:
     """The mean time at each `u`, and progress as a smooth function of time."""
     # The tiny ramp keeps time rising where rows share a time stamp.
     times = PLACES if clock is None else clock.mean + 1e-12 * (clock.mean[-1] or 1) * PLACES
     fine = np.interp(np.linspace(0, 1, 2049), PLACES, times)
-    progress = CubicSpline(times, PLACES)
-    if (np.diff(progress(fine)) < -GRID[1] / 32).any():  # Beside a stop, a spline runs backwards.
-        progress = PchipInterpolator(times, PLACES)
-    return np.interp(u, np.maximum.accumulate(progress(fine)), fine), progress
+    # A quintic, so that acceleration is smooth. The weights hold it to both ends.
+    knots = np.pad(times[::CLOCK_STRIDE], 5, "edge")
+    progress = make_lsq_spline(times, PLACES, knots, k=5, w=1 + 1e6 * (PLACES % 1 == 0))
+    if np.abs(progress(fine) - np.linspace(0, 1, len(fine))).max() > PLACES[1] / 2:
+        progress = PchipInterpolator(times, PLACES)  # Beside a stop, a smooth spline overshoots.
+    reached = np.maximum.accumulate(progress(fine))
+    between = np.interp(u, reached, fine)
+    return np.select([u <= 0, u >= 1], [0, times[-1]], between), progress
 
 
 def rates(values: Array, clock: Clock | None, u: Array, order: int) -> Array:

@@ -18,8 +18,13 @@ def placed_on(route: Moments | None, tracks: Sequence[Track], align: str) -> Pla
     """Elastic alignment warps the tracks onto the route's mean; with no route, onto each other."""
     if align != "elastic" or route is None:
         return place(tracks, align)
+    return warped_to(route, place(tracks))
+
+
+def warped_to(route: Moments, by_time: Placed) -> Placed:
+    """Tracks placed by time, placed instead by their likeness to the route's mean."""
     variance = route.variance.mean(axis=0) + route.noise + variance_floor(route)
-    return elastic.warped(place(tracks), route.at(elastic.PLACES)[0], variance)
+    return elastic.warped(by_time, route.at(elastic.PLACES)[0], variance)
 
 
 def placed_to_learn(route: Moments | None, tracks: Sequence[Track], align: str) -> Placed:
@@ -34,9 +39,9 @@ def placed_to_learn(route: Moments | None, tracks: Sequence[Track], align: str) 
     return placed_on(route, tracks, align)
 
 
-def warped_onto(route: Moments, other: Moments) -> Moments:
+def retimed_like(route: Moments, other: Moments) -> Moments:
     """`other` with the progress at which its mean is most like the route's."""
-    warp = placed_on(route, [Track(other.mean)], "elastic").u
+    warp = warped_to(route, place([Track(other.mean)])).u
     return other.read(np.interp(GRID, warp, GRID))
 
 

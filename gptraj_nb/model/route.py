@@ -17,7 +17,7 @@ from gptraj_nb.model.join import joined
 from gptraj_nb.model.mixtures import check_same_way
 from gptraj_nb.model.moments import Moments
 from gptraj_nb.model.paths import Paths, variance_floor
-from gptraj_nb.model.placing import placed_to_learn, warped_onto
+from gptraj_nb.model.placing import placed_to_learn, retimed_like, warped_to
 from gptraj_nb.model.summarise import checked, summarise_placed
 from gptraj_nb.model.support import predictions
 from gptraj_nb.model.whole import Calibration
@@ -65,7 +65,7 @@ class RouteModel(PathModel):
         check_same_way(first, second)
         if self.align == "elastic":
             first, second = sorted([first, second], key=lambda moments: -moments.count)
-            second = warped_onto(first, second)
+            second = retimed_like(first, second)
         return self._with(other, first.merge(second), self.calibration.merge(other.calibration))
 
     def split(self, at: float) -> tuple["RouteModel", "RouteModel"]:
@@ -96,7 +96,12 @@ class RouteModel(PathModel):
         """How `partial`, which may begin anywhere, fits the route."""
         if progress is not None and not 0 < progress <= 1:
             raise ValueError(f"progress must be above 0 and at most 1, not {progress!r}.")
-        return matching.match(self.paths, place(self.adopted([partial]), self.align), progress)
+        placed = place(self.adopted([partial]), self.align)
+        found = matching.match(self.paths, placed, progress)
+        if self.align == "elastic":  # Now that its stretch is known, it can be warped onto it.
+            placed = warped_to(self.moments.section(found.start, found.progress), placed)
+            found = matching.match(self.paths, placed, progress)
+        return found
 
     def with_support(self, support: int | None) -> "RouteModel":
         """The same tracks with another K; None chooses it. Nothing is learned again."""

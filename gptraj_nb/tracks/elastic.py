@@ -61,16 +61,16 @@ def _warps(readings: Array, templates: Array, variance: Array) -> Array:
     """The progress (tracks, TIMES) of each reading, on one template or on one for each track."""
     origin = templates[:1, :1]
     readings, templates = ((part - origin) / np.sqrt(variance) for part in (readings, templates))
-    lengths = (templates**2).sum(axis=2)
+    lengths, own = (templates**2).sum(axis=2), (readings**2).sum(axis=2, keepdims=True)
     paces = STRIDES[::-1] * PLACES[1] / TIMES[1]
-    tolls = STIFFNESS * np.log(paces) ** 2
+    tolls = (STIFFNESS * np.log(paces) ** 2).astype(np.float32)
     # costs[i, track, longest + j]: of the best warp that puts reading i at place j.
     longest, tracks = STRIDES[-1], np.arange(len(readings))
-    costs = np.full((len(TIMES), len(readings), longest + len(PLACES)), np.inf)
+    costs = np.full((len(TIMES), len(readings), longest + len(PLACES)), np.inf, np.float32)
     costs[0, :, longest] = 0
     before = sliding_window_view(costs, len(PLACES), axis=2)[:, :, : len(STRIDES)]
     for step in range(1, len(TIMES)):
-        misses = lengths - 2 * (templates @ readings[:, step, :, None])[:, :, 0]
+        misses = lengths + own[:, step] - 2 * (templates @ readings[:, step, :, None])[:, :, 0]
         costs[step, :, longest:] = (before[step - 1] + tolls[:, None]).min(axis=1) + misses
     place, strides = np.full(len(readings), len(PLACES) - 1), []
     for step in reversed(range(len(TIMES) - 1)):
