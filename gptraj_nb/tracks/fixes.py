@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.ndimage import minimum_filter1d
 
 from gptraj_nb.arrays import Array
-from gptraj_nb.tracks.stack import Stack, runs
+from gptraj_nb.tracks.stack import Stack, ratio
 from gptraj_nb.tracks.track import Track
 
 # A fix is out of reach at this many times its track's top speed. White noise stays below it.
@@ -41,9 +40,7 @@ def wild(stack: Stack) -> Array:
         return jumps
 
     # Jumps, silences and ends break a track into pieces. All but the very short ones are sound.
-    breaks = jumps | stack.silent
-    breaks[stack.last] = True
-    starts, stops = runs(np.roll(breaks, 1))
+    starts, stops = stack.pieces(jumps | stack.silent)
     longest = np.minimum(LONGEST_RUN, (stack.sizes - 1) // 4)[owner]
     before, after = stack.around(np.repeat(stops - starts, stops - starts) > longest)
 
@@ -56,19 +53,19 @@ def wild(stack: Stack) -> Array:
     # The fixes of one piece stand or fall together.
     far = np.repeat(np.logical_or.reduceat(far, starts), stops - starts) & ~too_far(before, after)
     # An excursion that is made in several jumps is travelled, so each further jump counts too.
-    begins = far != np.roll(far, 1)
-    begins[stack.first] = True
-    starts, stops = runs(begins)
-    count = stops - starts + np.add.reduceat(jumps & ~np.roll(begins, -1), starts)
-    return far & np.repeat(count <= LONGEST_RUN, stops - starts)
+    changes = far != far[stack.ahead]
+    starts, stops = stack.pieces(changes)
+    count = stops - starts + np.add.reduceat(jumps & ~changes, starts)
+    brief = after - before <= 2 * LONGEST_RUN
+    return far & brief & np.repeat(count <= LONGEST_RUN, stops - starts)
 
 
 def _top_speed(stack: Stack, speeds: Array) -> Array:
-    """The upper quartile of each track's speeds, or the most that it keeps up if that is more."""
-    steps = stack.ahead > np.arange(len(speeds))
+    """The upper quartile of each track's speeds, or more if it keeps that up in one direction."""
     # The two steps of one wild fix lie above the quartile, however short the track.
     share = np.clip((stack.sizes - 3.5) / np.maximum(stack.sizes - 2, 1), 0, 0.75)
-    sustained = minimum_filter1d(speeds, 2 * LONGEST_RUN + 1, mode="constant")
-    return np.maximum(
-        stack.quantile(speeds, share, steps), np.maximum.reduceat(sustained, stack.first)
-    )
+    usual = stack.quantile(ratio(stack.lengths, stack.durations), share, stack.durations > 0)
+    onward = np.einsum("nd,nd->n", stack.steps, stack.steps.take(stack.ahead, axis=0)) > 0
+    two_steps = onward * np.minimum(speeds, speeds[stack.ahead])
+    three_steps = np.minimum(two_steps, two_steps[stack.ahead])
+    return np.maximum(usual, np.maximum.reduceat(three_steps, stack.first))

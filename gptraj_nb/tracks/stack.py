@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from gptraj_nb.arrays import Array
+from gptraj_nb.tracks.angles import SMALL_STEP, TURNS
 from gptraj_nb.tracks.track import Track
 
 # A step that takes this many of its track's usual intervals is a silence.
@@ -27,6 +28,12 @@ class Stack:
     @classmethod
     def of(cls, tracks: Sequence[Track]) -> "Stack":
         """A row for each row of the tracks, with missing values filled and angles unwrapped."""
+        for track in tracks:
+            if track.dimensions != tracks[0].dimensions:
+                raise ValueError(
+                    f"{track.name} has {track.dimensions} dimensions, but the first has "
+                    f"{tracks[0].dimensions}."
+                )
         owner = np.repeat(np.arange(len(tracks)), [len(track) for track in tracks])
         t = np.concatenate([track.t for track in tracks])
         given = cls(np.concatenate([track.points for track in tracks]), t, owner)
@@ -54,8 +61,12 @@ class Stack:
         return np.minimum(np.arange(len(self.t)) + 1, self.last[self.owner])
 
     @cached_property
+    def steps(self) -> Array:
+        return self.points.take(self.ahead, axis=0) - self.points
+
+    @cached_property
     def lengths(self) -> Array:
-        return self.apart(slice(None), self.ahead)
+        return norms(self.steps)
 
     @cached_property
     def durations(self) -> Array:
@@ -71,9 +82,29 @@ class Stack:
     def silent(self) -> Array:
         return self.durations > SILENCE * self.interval[self.owner]
 
-    def apart(self, rows: Array | slice, others: Array | slice) -> Array:
+    @cached_property
+    def stretches(self) -> tuple[Array, Array]:
+        """The `runs` of fixes between silences."""
+        return self.pieces(self.silent)
+
+    def pieces(self, breaks: Array) -> tuple[Array, Array]:
+        """The `runs` of fixes that are left when the tracks are broken at these steps."""
+        begins = np.roll(breaks, 1)
+        begins[self.first] = True
+        return runs(begins)
+
+    def apart(self, rows: Array, others: Array) -> Array:
         """The distances between two lists of rows."""
-        return norms(self.points[rows] - self.points[others])
+        return norms(self.points.take(rows, axis=0) - self.points.take(others, axis=0))
+
+    def extents(self, start: Array, end: Array) -> Array:
+        """The diagonal of the box around the rows from each `start` to its `end`, in row order."""
+        edges = np.column_stack([start, end]).ravel()
+        low, high = (
+            side(side.reduceat(self.points, edges)[::2], self.points[end])
+            for side in (np.minimum, np.maximum)
+        )
+        return norms(high - low)
 
     def total(self, values: Array) -> Array:
         """The sum over each track."""
@@ -114,11 +145,12 @@ class Stack:
         """A coordinate that fills one turn and leaps across nearly all of it is an angle."""
         points = self.points
         low, high = (side.reduceat(points, self.first) for side in (np.minimum, np.maximum))
-        for turn in (360.0, 2 * np.pi):
+        for turn in TURNS:
             inside = ((low >= 0) & (high <= turn)) | ((low >= -turn / 2) & (high <= turn / 2))
-            if (angle := inside & (high - low > 0.8 * turn)).any():
-                steps = points[self.ahead] - points
-                wraps = np.sign(steps) * (angle[self.owner] & (np.abs(steps) > 0.8 * turn))
+            leap = (1 - SMALL_STEP) * turn
+            if (angle := inside & (high - low > leap)).any():
+                leaps = angle[self.owner] & (np.abs(self.steps) > leap) & ~self.silent[:, None]
+                wraps = np.sign(self.steps) * leaps
                 turns = np.cumsum(wraps, axis=0) - wraps
                 points = points - turn * (turns - turns[self.first[self.owner]])
         return Stack(points, self.t, self.owner)
@@ -127,7 +159,7 @@ class Stack:
 def runs(begins: Array) -> tuple[Array, Array]:
     """The first row of each run and the row after its last, from a mask of where runs begin."""
     starts = np.flatnonzero(begins)
-    return starts, np.append(starts[1:], len(begins))
+    return starts, np.append(starts, len(begins))[1:]
 
 
 def norms(vectors: Array) -> Array:

@@ -1,8 +1,7 @@
 """Cutting recordings into trips. docs/recordings.md has the method and its limits."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from numbers import Real
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,22 +9,17 @@ import numpy as np
 from gptraj_nb.arrays import Array, as_seconds
 from gptraj_nb.tracks.collection import Tracks
 from gptraj_nb.tracks.fixes import wild
-from gptraj_nb.tracks.motion import STILL, Motion, motion
-from gptraj_nb.tracks.stack import SILENCE, Stack, ratio, runs
+from gptraj_nb.tracks.gaps import gaps, shortest_gap
+from gptraj_nb.tracks.motion import motion, parked, still_speed
+from gptraj_nb.tracks.stack import Stack, runs
 from gptraj_nb.tracks.stops import shortest_stop, spells
-from gptraj_nb.tracks.track import Track
-
-# A silence for less than this share of a usual unbroken stretch is a dropout, not a gap.
-DROPOUT = 0.25
-# Fewer fixes cannot show that they are only jitter.
-FEWEST_FOR_JITTER = 6
 
 
 class Limits(NamedTuple):
-    """What ends a trip, in the tracks' units. None is read from the data.
+    """What ends a trip, in the tracks' units. None is read from the data, if the data shows it.
 
-    stop: the shortest stop that does; infinite if none does.
-    gap: the shortest silence that does.
+    stop: the shortest stop that does.
+    gap: the longest silence that does not.
     still: the speed below which a usual object is standing.
     bridge: whether a longer silence is let pass if the object kept its course and speed.
     """
@@ -70,122 +64,70 @@ def trips(tracks: Iterable[Any], stop: Any = None, gap: Any = None) -> Tracks:
     tracks' clock, or timedeltas. None reads them from the data. A parked object gives no trip,
     and a clean track that is one trip already is returned as it is.
     """
-    return cut(
-        tracks, Limits(_duration(stop, "stop"), _duration(gap, "gap"), None, gap is None)
-    ).trips
+    limits = Limits(_duration(stop, "stop"), _duration(gap, "gap"), bridge=gap is None)
+    return cut(tracks, limits).trips
 
 
-def cut(tracks: Iterable[Any], limits: Limits = Limits()) -> Cut:  # noqa: B008
-    """`trips`, with more detail. Given a report's `limits`, no recording affects another."""
+def cut(tracks: Iterable[Any], limits: Limits | None = None) -> Cut:
+    """`trips`, with more detail. Recordings affect each other only through the limits not given."""
     given = tracks if isinstance(tracks, Tracks) else Tracks(tracks)
     if not given:
-        return Cut(Tracks([], given.names, TripReport(limits=limits)), *np.zeros((2, 0), dtype=int))
-    recordings = [track.in_frame(given.frame) for track in given]
+        return Cut(Tracks([], given.names, TripReport()), *np.zeros((2, 0), dtype=int))
+    recordings = Tracks(track.in_frame(given.frame) for track in given)
     stack = Stack.of(recordings)
     bad = wild(stack)
-    rows = np.flatnonzero(~bad)
-    start, end, report = _spans(stack[rows] if bad.any() else stack, given, limits)
-    start, end = rows[start], rows[end]
-    owner = stack.owner[start]
-    # Wild fixes at a recording's very ends belong to the trips that they would have begun or ended.
-    start = np.where(
-        start == rows[np.searchsorted(rows, stack.first)][owner], stack.first[owner], start
-    )
-    end = np.where(
-        end == rows[np.searchsorted(rows, stack.last, "right") - 1][owner], stack.last[owner], end
-    )
-    lost = np.diff(np.append(0, np.cumsum(bad))[[start, end + 1]], axis=0)[0]
+    sound = np.flatnonzero(~bad)
+    start, end, report = _spans(stack[sound], recordings, limits or Limits())
+    owner = stack.owner[sound[start]]
+    # The wild fixes just before and after a trip are its own too.
+    bounds = np.concatenate([[-1], sound, [len(bad)]])
+    start = np.maximum(bounds[start] + 1, stack.first[owner])
+    end = np.minimum(bounds[end + 2], stack.last[owner] + 1)
+    before = np.append(0, np.cumsum(bad))
+    lost = before[end] - before[start]
 
     found = []
-    for index, first, last, count in zip(
-        owner.tolist(), start.tolist(), end.tolist(), lost, strict=True
-    ):
+    for index, first, after, count in np.column_stack([owner, start, end, lost]).tolist():
         track = recordings[index]
-        if count or last + 1 - first < len(track):
-            track = track.part(first - stack.first[index] + np.flatnonzero(~bad[first : last + 1]))
+        if count or after - first < len(track):
+            track = track.part(first - stack.first[index] + np.flatnonzero(~bad[first:after]))
         found.append(track)
-    parked = len(given) - len(np.unique(owner))
-    summary = TripReport(
-        len(given), len(found), report[0], report[1], int(bad.sum()), parked, report[2]
+    kept = np.flatnonzero([not track.flaw for track in found])
+    idle = len(given) - len(np.unique(owner[kept]))
+    report = replace(report, trips=len(kept), bad_fixes=int(bad.sum()), parked=idle)
+    return Cut(Tracks((found[k] for k in kept), given.names, report), owner[kept], lost[kept])
+
+
+def _spans(stack: Stack, tracks: Tracks, limits: Limits) -> tuple[Array, Array, TripReport]:
+    """Each trip's first and last row, and the stops, gaps and limits that made them."""
+    moves, dated = motion(stack), tracks.clock == "dates"
+    on_earth = dated and tracks.frame is not None
+    still = limits.still or still_speed(stack, moves)
+    gap = limits.gap or shortest_gap(stack)
+    silences = gaps(stack, moves, gap) if limits.bridge else stack.durations > gap
+    breaks = silences | parked(stack, moves, still, on_earth)[stack.owner]
+    breaks[stack.last] = True
+    start, end, standing = found = spells(stack, moves, breaks, on_earth)
+    stop = limits.stop or shortest_stop(stack, moves, found, dated)
+
+    rests = standing & (stack.t[end] - stack.t[start] >= (stop or np.inf))
+    travels = np.isin(stack.owner, stack.owner[start[~standing]])
+    report = TripReport(
+        len(tracks),
+        stops=int(travels[start[rests]].sum()),
+        gaps=int(travels[silences].sum()),
+        limits=Limits(stop, gap, still, limits.bridge),
     )
-    return Cut(Tracks(found, given.names, summary), owner, lost)
-
-
-def several_trips(tracks: Sequence[Track]) -> Array:
-    """Whether each track is clearly more than one trip."""
-    stack = Stack.of(tracks)
-    start, _, _ = _spans(stack, Tracks(tracks), Limits())
-    return np.bincount(stack.owner[start], minlength=len(tracks)) > 1
-
-
-def _spans(
-    stack: Stack, given: Tracks, limits: Limits
-) -> tuple[Array, Array, tuple[int, int, Limits]]:
-    """Each trip's first and last row."""
-    stop, gap, still, bridge = limits
-    dated = given.clock == "dates"
-    moves = motion(stack)
-    if still is None:
-        still = STILL * _usual_cruise(stack, moves)
-    if gap is None:
-        gap = _shortest_gap(stack)
-    gaps = stack.durations > gap
-    if bridge:
-        gaps &= stack.silent & ~_carried_on(stack, moves)
-    jitter = moves.confined & (stack.sizes >= FEWEST_FOR_JITTER)
-    parked = ~moves.directed & (jitter | (moves.cruise < still))
-    breaks = gaps | parked[stack.owner]
-    breaks[stack.last] = True
-    found = spells(stack, moves, breaks, dated and given.frame is not None)
-    if stop is None:
-        stop = shortest_stop(stack, moves, found, dated) if len(found.start) else np.inf
-
-    start, end, standing = found
-    rests = standing & (stack.t[end] - stack.t[start] >= stop)
+    # A trip is an unbroken run of the other spells, with a leg among them.
     start, end, standing = start[~rests], end[~rests], standing[~rests]
-    first, after = runs(start != np.append(-1, end)[:-1])
-    moved = np.diff(np.append(0, np.cumsum(~standing))[np.append(first, len(start))]) > 0
-    start, end = start[first[moved]], end[after[: len(first)][moved] - 1]
-    travels = np.isin(stack.owner, stack.owner[start])
-    stops = int((rests & travels[found.start]).sum())
-    return start, end, (stops, int((gaps & travels).sum()), Limits(stop, gap, still, bridge))
-
-
-def _usual_cruise(stack: Stack, moves: Motion) -> float:
-    """The cruising speed of the median distance travelled."""
-    weights = stack.total(stack.lengths * ~stack.silent) * moves.directed
-    if not weights.any():
-        return 0.0
-    return float(np.quantile(moves.cruise, 0.5, weights=weights, method="inverted_cdf"))
-
-
-def _shortest_gap(stack: Stack) -> float:
-    breaks = stack.silent.copy()
-    breaks[stack.last] = True
-    start, after = runs(np.roll(breaks, 1))
-    stretch = np.median(stack.t[after - 1] - stack.t[start])
-    return float(max(SILENCE * np.median(stack.interval), DROPOUT * stretch))
-
-
-def _carried_on(stack: Stack, moves: Motion) -> Array:
-    """Whether each step keeps the speed and course of a flight that is out of coverage."""
-    rows = np.flatnonzero(stack.silent)
-    owner = stack.owner[rows]
-    lag = np.rint(moves.window / stack.interval).astype(int)[owner]
-    before = np.maximum(rows - lag, stack.first[owner])
-    after = np.minimum(rows + 1 + lag, stack.last[owner])
-    into, across, onward = np.diff(stack.points[[before, rows, rows + 1, after]], axis=0)
-    pace = ratio(moves.speeds[rows], moves.cruise[owner])
-    carried = np.zeros(len(stack.t), dtype=bool)
-    forward = ((into * across).sum(axis=1) >= 0) & ((across * onward).sum(axis=1) >= 0)
-    carried[rows] = forward & (pace > 0.5) & (pace < 2)
-    return carried
+    first, after = runs(start != np.roll(end, 1))
+    moved = np.logical_or.reduceat(~standing, first)
+    return start[first[moved]], end[after[moved] - 1], report
 
 
 def _duration(value: Any, name: str) -> float | None:
     if value is None:
         return None
-    seconds = value if isinstance(value, Real) else as_seconds([value])[0]
-    if not seconds > 0:
-        raise ValueError(f"{name} must be a positive duration, not {value!r}.")
+    if isinstance(value, str) or np.ndim(value) or not (seconds := as_seconds([value])[0]) > 0:
+        raise ValueError(f"{name} must be a positive number or timedelta, not {value!r}.")
     return float(seconds)
