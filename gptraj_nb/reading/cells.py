@@ -121,8 +121,8 @@ def _body(text: str, separator: str, skip: int, width: int) -> tuple[pd.DataFram
 
     names = [str(position) for position in range(width)]
     body = pyarrow.csv.read_csv(
-        pa.BufferReader(f"{text}\n".encode()),
-        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 30),
+        pa.BufferReader(text.encode() or b"\n"),
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 22),
         pyarrow.csv.ParseOptions(
             delimiter=separator, newlines_in_values=True, invalid_row_handler=set_aside
         ),

@@ -218,7 +218,7 @@ def _is_to_the_second(column: pd.Series) -> bool:
     """Whether the times are whole seconds, with no fraction of their own."""
     if seconds_in(str(column.name)) != 1 and not mostly(column, r".*:\d\d:\d\d.*|\d{10}"):
         return False
-    return not sample(column).str.contains(r"[.,]\d*[1-9]\d*\D*$").any()
+    return not any(re.search(r"[.,]\d*[1-9]\d*\D*$", text) for text in sample(column))
 
 
 def _check_days(table: pd.DataFrame, id: Names, time: str) -> None:

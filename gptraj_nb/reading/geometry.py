@@ -122,7 +122,8 @@ def _explode(table: pd.DataFrame, shapes: Array, crs: Any) -> pd.DataFrame:
     if not (lines | (kinds == _POINT)).any():
         raise ValueError("The geometry holds no valid points or lines.")
     attrs, roles = table.attrs | {}, dict(table.attrs.get("roles", {}))
-    wanted = np.where(lines if lines.any() else kinds == _POINT, shapes, None)
+    wanted = shapes.copy()
+    wanted[~lines if lines.any() else kinds != _POINT] = None
     counts = shapely.get_num_coordinates(wanted)
     check_size(rows=counts.sum())
     x, y, z, m = shapely.get_coordinates(wanted, include_z=True, include_m=True).T
@@ -185,7 +186,7 @@ def _split(table: pd.DataFrame, name: str) -> pd.DataFrame:
     pair = as_text(table[name]).str.extract(f"^{_PAIR}$")
     first, second = (np.nanmedian(np.abs(plain_numbers(pair[k]))) for k in pair)
     said = re.findall("lat|lon|lng", name.lower())
-    bare = sample(table[name]).str.fullmatch(r"-?\d+\.\d{4,},? ?-?\d+\.\d*").any()
+    bare = any(re.fullmatch(r"-?\d+\.\d{4,},? ?-?\d+\.\d*", text) for text in sample(table[name]))
     if said or (bare and first <= 90 and second <= 180):
         axes = ["latitude", "longitude"][:: -1 if said and said[0] != "lat" else 1]
         table.attrs["groups"] = {name: ("longitude", "latitude")}

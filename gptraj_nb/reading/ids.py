@@ -14,7 +14,7 @@ from gptraj_nb.reading.values import as_text, filled, mostly, plain_numbers
 
 Names = tuple[str, ...]
 
-_WINDOW = 10_000  # rows that the rivals of an id are tried on
+_WINDOW = 5000  # rows that the rivals of an id are tried on
 _MOST_RIVALS = 40
 
 
@@ -63,7 +63,8 @@ def check_id(table: pd.DataFrame, t: Array, points: Array, label: str | None) ->
     named = named_ids(table)
     trial = _Trial(table, t, points, named)
     named = [name for name in named if not trial.is_measurement(name, named)]
-    for id in [(name,) for name in named] or [()]:
+    guesses: list[Names] = [(name,) for name in named] or [()]
+    for id in guesses:
         if not trial.teleports(id):
             if id and id[0] != named[0] and not trial.is_needed(named[0], id):
                 return id
@@ -182,8 +183,6 @@ class _Trial:
 
 
 def _window(t: Array, ids: Array) -> Array:
-    """The earliest rows, of as many tracks as leaves each of them several."""
-    rows = (
-        np.flatnonzero(ids < _WINDOW / 20) if len(pd.unique(t)) < _WINDOW / 5 else np.arange(len(t))
-    )
+    """The earliest rows, of as many tracks as leaves each of them some twenty."""
+    rows = np.flatnonzero(ids < _WINDOW / 20)
     return np.sort(rows[np.argsort(t[rows], kind="stable")[:_WINDOW]])

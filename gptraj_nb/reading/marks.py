@@ -67,7 +67,8 @@ def placeholders(
     points: Array, track: Array, coords: tuple[str, ...]
 ) -> Iterator[tuple[str, Array]]:
     """Like `marked`, for -9999 or 0, 0, 0, where the track would have to jump to get there."""
-    nines = np.isin(points, _SENTINELS) | (np.abs(points) > 1e30)
+    nines = np.abs(points) >= 999
+    nines[nines] = np.isin(points[nines], _SENTINELS) | (np.abs(points[nines]) > 1e30)
     for axis in np.flatnonzero(nines.any(axis=0)):
         bad = _out_of_reach(points[:, [axis]], track, nines[:, axis], JUMP)
         yield "a placeholder such as -9999", bad[:, None] & (np.arange(len(coords)) == axis)

@@ -132,7 +132,7 @@ def _longest_rising(t: Array) -> Array:
         return np.isfinite(t)
     ends: list[float] = []
     rank = np.full(len(t), -1)
-    for row in np.flatnonzero(np.isfinite(t)):
+    for row in np.flatnonzero(np.isfinite(t)).tolist():
         rank[row] = place = bisect_right(ends, t[row])
         ends[place : place + 1] = [t[row]]
     kept, wanted = np.zeros(len(t), dtype=bool), len(ends) - 1

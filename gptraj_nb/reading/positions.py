@@ -72,9 +72,9 @@ def _signed(table: pd.DataFrame, coords: Names, degrees: Array) -> Array:
     size = np.abs(degrees)
     if lettered and (np.nanmedian(size, axis=0) > (360, 90)).any() and not (size % 100 >= 60).any():
         degrees = np.sign(degrees) * (size // 100 + size % 100 / 60)
-    for axis, name in enumerate(found):
-        if name:
-            negative = values.as_text(table[name]).str.match("(?i)[sw]").to_numpy(bool)
+    for axis, column in enumerate(found):
+        if column:
+            negative = values.as_text(table[column]).str.match("(?i)[sw]").to_numpy(bool)
             degrees[negative, axis] = -np.abs(degrees[negative, axis])
     return degrees
 

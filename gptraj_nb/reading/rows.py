@@ -145,7 +145,7 @@ class _Sieve:
         kept = self.usable[rows]
         self.order: Order = order._replace(rows=rows[kept], t=order.t[kept])
 
-    def _drop(self, reason: str, bad: Array) -> None:
+    def _drop(self, reason: str, bad: Array | np.bool_) -> None:
         self.dropped[reason] += int((self.usable & bad).sum())
         self.usable &= ~bad
         if not self.usable.any():
@@ -154,6 +154,8 @@ class _Sieve:
 
     def _blank(self, reason: str, cells: Array) -> None:
         # Past three coordinates the columns are joints or markers, which go missing one at a time.
+        if not cells.any():
+            return
         self.points[cells] = np.nan
         missing = np.isnan(self.points[:, : self._needed])
         self._drop(reason, missing.all(axis=1) if self._needed > 3 else missing.any(axis=1))

@@ -98,7 +98,7 @@ def _sheets(source: Source) -> Sheets:
         return _from_text(content, is_xml=start.lstrip().startswith(b"<?xml"))
 
 
-def _from_text(content: bytes | str, is_xml: bool) -> Sheets:
+def _from_text(content: Any, is_xml: bool) -> Sheets:
     decoded = UnicodeDammit(content, user_encodings=[] if is_xml else ["utf-8", "cp1252"])
     text = (decoded.unicode_markup or "").lstrip("\ufeff")
     if re.match(r"\s*<", text) and re.search(r"<(\w+:)?gpx", text[:10_000]):

@@ -118,10 +118,14 @@ def _without_zone(column: pd.Series) -> tuple[pd.Series, Array | float]:
     if column.dtype.kind in "mM":
         return column, named
     text = as_text(column)
-    if not text.str.contains(r"[+−ZzCT)]$|[-+−]\d\d?:?(?:\d\d)?$").any():
+    zones = {re.search(_ZONED, value) for value in sample(text)}
+    endings = {zone[0].removeprefix(zone[1]) if zone else "" for zone in zones}
+    if endings == {""} and not text.str.contains(r"(?:[ZCT)]|:.*[-+−][\d:]+)$").any():
         return text, named
-    codes, zones = pd.factorize(text.str.replace(f"^.*?{_ZONED}|^.*$", r"\2\3\4", regex=True))
-    ahead = [_seconds_ahead(re.fullmatch(_OFFSET, zone)) if zone else named for zone in zones]
+    if len(endings) == 1 and all(endings) and text.str.endswith(*endings).all():  # the quick way
+        return text.str.removesuffix(*endings), _seconds_ahead(re.search(_OFFSET, *endings))
+    codes, offsets = pd.factorize(text.str.replace(f"^.*?{_ZONED}|^.*$", r"\2\3\4", regex=True))
+    ahead = [_seconds_ahead(re.fullmatch(_OFFSET, zone)) if zone else named for zone in offsets]
     return text.str.replace(_ZONED, r"\1", regex=True), np.array(ahead)[codes]
 
 
@@ -135,7 +139,7 @@ def _seconds_ahead(offset: re.Match | None) -> float:
 def is_hhmmss(column: pd.Series, beside_date: bool) -> bool:
     """Whether numbers such as 115959 and 120000 are clock times: valid as such, and more even."""
     named = "hhmmss" in str(column.name).lower()
-    if not named and not sample(column).str.fullmatch(r"\d{5,6}([.,]\d*)?").any():
+    if not named and not any(re.fullmatch(r"\d{5,6}([.,]\d*)?", text) for text in sample(column)):
         return False
     distinct = np.unique(plain_numbers(as_text(column).str.replace(",", ".")))
     distinct = distinct[np.isfinite(distinct)]

@@ -17,16 +17,22 @@ MISSING = f"{NO_VALUE}|none"
 
 _NUMBER = r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?"
 _WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.0*|,00?)?|-?[0-9]([.,][0-9]+)?[eE]\+[0-9]{2}")
-_EITHER = r"[-+−]?[1-9]\d{0,2}[.,]\d{3}"  # decimals or thousands
+_ROUNDED = re.compile(r"\d[.,]\d+[eE]\+(1[6-9]|[2-9]\d)")  # past the whole numbers of a float
+_EITHER = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")  # decimals or thousands
 _MARKED = {
-    ",": r"[-+−]?([\d.\s\xa0]*,\d+([eE].*)?|\d{1,3}(\.\d{3}){2,})",
-    ".": r"[-+−]?([\d,]*\.\d+([eE].*)?|\d{1,3}(,\d{3}){2,})",
+    ",": re.compile(r"[-+−]?([\d.\s\xa0]*,\d+([eE].*)?|\d{1,3}(\.\d{3}){2,})"),
+    ".": re.compile(r"[-+−]?([\d,]*\.\d+([eE].*)?|\d{1,3}(,\d{3}){2,})"),
 }
 
 
 def as_text(column: pd.Series) -> pd.Series:
-    if column.dtype in (object, "category"):
-        column = column.astype(object).map(_spelled, na_action="ignore")
+    if column.dtype == "category":
+        spelled = as_text(pd.Series(column.cat.categories)).array
+        column = pd.Series(
+            spelled.take(column.cat.codes, allow_fill=True), column.index, name=column.name
+        )
+    if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
+        column = column.map(_spelled, na_action="ignore")
     return column.astype(TEXT).fillna("").str.strip()
 
 
@@ -36,15 +42,15 @@ def _spelled(value: object) -> str:
     return str(value)
 
 
-def sample(column: pd.Series) -> pd.Series:
+def sample(column: pd.Series) -> list[str]:
     """The text of some values from all over the column."""
-    text = as_text(column.iloc[:: len(column) // 200 + 1])
-    return text[text != ""]
+    some = column.array[:: len(column) // 100 + 1]
+    return [text for value in some[~some.isna()].tolist() if (text := _spelled(value).strip())]
 
 
 def mostly(column: pd.Series, pattern: str) -> bool:
-    text = sample(column)
-    return 2 * text.str.fullmatch(pattern).sum() > len(text)
+    texts = sample(column)
+    return 2 * sum(map(bool, map(re.compile(pattern).fullmatch, texts))) > len(texts)
 
 
 def filled(column: pd.Series) -> bool:
@@ -67,42 +73,39 @@ def plain_numbers(column: pd.Series) -> Array:
 
 def numbers(table: pd.DataFrame, name: str, decimal: str | None) -> Array:
     """Floats from text with either decimal mark, and with thousands set apart or not."""
-    column = table[name]
-    values = plain_numbers(column)
-    if column.dtype.kind in "fiub":
-        return values
-    text = as_text(column)
-    either = text.str.fullmatch(_EITHER)
-    if not either.any() and np.isnan(values).sum() == text.eq("").sum():
-        return values
-    text = text.str.replace(r"^(?:−(.+)|\((.+)\)|(.+)-)$", r"-\1\2\3", regex=True)
-    marks = _marks(text)
-    if len(marks) == 2:  # both are decimal marks here, so neither sets thousands apart
-        return plain_numbers(text.str.replace(",", "."))
-    mark = decimal if either.any() and decimal else None
-    mark = "".join(marks) or mark or _doubtful_mark(table, text, text[text.str.fullmatch(_EITHER)])
-    group = f"[{',' if mark == '.' else '.'} '’\xa0\u202f]"
-    grouped = text.str.fullmatch(rf"[-+]?[1-9]\d{{0,2}}({group}\d{{3}})+([{mark}]\d*)?")
-    text[grouped] = text[grouped].str.replace(group, "", regex=True)
-    return plain_numbers(text.str.replace(mark, "."))
+    if table[name].dtype.kind in "fiub":
+        return plain_numbers(table[name])
+    text = as_text(table[name])
+    marks = _marks(sample(text))
+    if not marks:
+        marked = text[text.str.contains("[.,]")]
+        marks = _marks(marked.unique().tolist()) or {decimal or _doubtful_mark(table, text, marked)}
+    # Where both are decimal marks, neither sets thousands apart.
+    group = "[" + "".join({".", ","} - marks) + " '’\xa0\u202f]"
+    if text.str.contains(f"{group}|[−()]|-$").any():
+        text = text.str.replace(r"^(?:−(.+)|\((.+)\)|(.+)-)$", r"-\1\2\3", regex=True)
+        whole = rf"[-+]?[1-9]\d{{0,2}}({group}\d{{3}})+"
+        grouped = text.str.fullmatch(rf"{whole}([{''.join(marks)}]\d*)?")
+        text[grouped] = text[grouped].str.replace(group, "", regex=True)
+    return plain_numbers(text.str.replace(",", ".") if "," in marks else text)
 
 
-def _marks(text: pd.Series) -> set[str]:
+def _marks(texts: list[str]) -> set[str]:
     """The decimal marks that these values leave no doubt about."""
-    clear = text[~text.str.fullmatch(_EITHER)]
-    return {mark for mark, pattern in _MARKED.items() if clear.str.fullmatch(pattern).any()}
+    clear = [text for text in texts if not _EITHER.fullmatch(text)]
+    return {mark for mark, pattern in _MARKED.items() if any(map(pattern.fullmatch, clear))}
 
 
-def _doubtful_mark(table: pd.DataFrame, text: pd.Series, doubtful: pd.Series) -> str:
+def _doubtful_mark(table: pd.DataFrame, text: pd.Series, marked: pd.Series) -> str:
     """For a column whose values read both ways: the mark of the other columns, or of the file."""
+    doubtful = marked[marked.str.fullmatch(_EITHER.pattern)]
     if doubtful.empty:
         return "."
     separator = table.attrs.get("separator")
     comma = doubtful.str.contains(",", regex=False).any()
     if not comma and separator in (",", None):
         return "."
-    others = (sample(table[name]) for name in table.columns[:50])
-    marks = _marks(pd.concat(others))
+    marks = _marks([value for name in table.columns[:50] for value in sample(table[name])])
     if len(marks) == 1:
         return marks.pop()
     if comma and separator == ";":
@@ -120,6 +123,8 @@ def _doubtful_mark(table: pd.DataFrame, text: pd.Series, doubtful: pd.Series) ->
 
 def check_readable(column: pd.Series, values: Array, kind: str, argument: str) -> None:
     """Refuse a column that is mostly something else. A few bad cells only cost their rows."""
+    if not np.isnan(values).any():
+        return
     failed = as_text(column[np.isnan(values)])
     if len(failed) == len(column) and failed.str.fullmatch(MISSING).all():
         raise ReadError(f"Column {column.name!r} has no values.", check=[argument])
@@ -139,7 +144,7 @@ def keys(column: pd.Series, is_id: bool = False) -> tuple[Array, list[str]]:
     """
     codes, distinct = pd.factorize(as_text(column) if column.dtype == object else column)
     written = as_text(pd.Series(distinct)).tolist()
-    if is_id and any(re.fullmatch(r"\d[.,]\d+[eE]\+(1[6-9]|[2-9]\d)", text) for text in written):
+    if is_id and any(map(_ROUNDED.fullmatch, written)):
         raise ValueError(
             f"The ids in {column.name!r} were stored as floats, whose rounding can merge tracks. "
             "Export them as integers or as text."
@@ -156,7 +161,7 @@ def keys(column: pd.Series, is_id: bool = False) -> tuple[Array, list[str]]:
 
 def typed(texts: list[str | None]) -> list:
     """Integers if every text is one as written, so that '007' stays apart from '7'."""
-    if all(text is None or re.fullmatch("0|-?[1-9][0-9]{0,99}", text) for text in texts):
+    if all(map(re.compile("0|-?[1-9][0-9]{0,99}").fullmatch, filter(None, texts))):
         return [None if text is None else int(text) for text in texts]
     return texts
 
@@ -171,4 +176,6 @@ def _canonical(text: str) -> str:
 
 def _natural(text: str) -> tuple[str, str]:
     """A sort key that puts 'car 2' before 'car 10'."""
+    if text.isdecimal():
+        return text.zfill(24), text
     return re.sub(r"\d+", lambda digits: digits[0].zfill(24), text), text
