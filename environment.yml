@@ -7,7 +7,6 @@ dependencies:
   - python>=3.11
   - anywidget>=0.9
   - beautifulsoup4>=4.12
-  - gpxpy>=1.6
   - ipywidgets>=8.1
   - jupyterlab>=4.2
   - numpy>=2.0
@@ -18,7 +17,7 @@ dependencies:
   - psutil>=5.9
   - pyarrow>=16
   - pyproj>=3.6
-  - python-calamine>=0.2
+  - python-calamine>=0.12
   - scipy>=1.14
   - shapely>=2.1
   - threadpoolctl>=3.5

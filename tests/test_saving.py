@@ -1,5 +1,6 @@
 import io
 import json
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -88,7 +89,7 @@ def edited(change):
         (b"[" * 100_000, "damaged"),
         (saving.to_json(MODEL)[:5000].encode(), "damaged"),
         (b"[1, 2]", "not a model"),
-        (edited(lambda c: c.update(version=2)), "version 2.*Upgrade"),
+        (edited(lambda c: c.update(version=3)), "version 3.*Upgrade"),
         (edited(lambda c: c["model"].pop("moments")), "'moments' is missing"),
         (edited(lambda c: c["model"].update(count=-1)), "count"),
         (edited(lambda c: c["model"].update(frame=[1])), "damaged"),
@@ -114,4 +115,68 @@ def test_an_oversized_file_is_refused(path, monkeypatch):
     gt.save(MODEL, path)
     monkeypatch.setattr(saving, "MAX_BYTES", 1000)
     with pytest.raises(ValueError, match="at most"):
+        gt.load(path)
+
+
+def test_a_route_keeps_its_clock_angles_and_whole_band(path):
+    model = gt.learn(bends(30), period=[None, 360])
+    gt.save(model, path)
+    loaded = gt.load(path)
+    assert (loaded.duration, loaded.periods) == (model.duration, model.periods)
+    np.testing.assert_array_equal(loaded.band(U, whole=True), model.band(U, whole=True))
+
+
+def test_a_loaded_scene_cuts_recordings_as_before(path):
+    scene = replace(SCENE, limits=SCENE.limits._replace(stop=np.inf, gap=300.0))
+    gt.save(scene, path)
+    assert gt.load(path).limits == scene.limits
+
+
+def test_version_1_says_what_it_lacks_and_learns_it(path):
+    scene = gt.load(FIXTURES / "scene-v1.json")
+    with pytest.raises(ValueError, match="no clock"):
+        _ = scene["fan"].duration
+    with pytest.raises(ValueError, match="to calibrate"):
+        scene["fan"].band(U, whole=True)
+    assert scene.flag(gt.datasets.fan(1, 100)).mean() <= 0.03
+    gt.save(scene.add(gt.datasets.fan(1, 1)[0]), path)
+    assert json.loads(path.read_text())["version"] == 2
+    assert gt.load(path)["fan"].duration[0] == pytest.approx(10)
+
+
+@pytest.mark.parametrize(
+    "label", [np.datetime64(0, "ns"), np.timedelta64(5, "ns"), np.inf, (1, b"a")]
+)
+def test_a_label_that_would_not_come_back_is_refused(path, label):
+    with pytest.raises(ValueError, match="cannot be saved"):
+        gt.save(gt.Scene({label: MODEL}), path)
+
+
+def test_a_scene_that_would_not_load_cannot_be_made():
+    with pytest.raises(ValueError, match="3 names for 2"):
+        gt.Scene({"a": MODEL}, names=["x", "y", "z"])
+
+
+def test_errors_name_the_target_and_a_read_only_file_stays(path):
+    path.write_text("old")
+    path.chmod(0o444)
+    with pytest.raises(PermissionError, match=r"model\.json: the file is read-only"):
+        gt.save(MODEL, path)
+    with pytest.raises(FileNotFoundError, match=r"a\.json: there is no folder"):
+        gt.save(MODEL, path.parent / "missing" / "a.json")
+    assert path.read_text() == "old"
+
+
+def test_a_byte_order_mark_is_passed_over(path):
+    path.write_text(saving.to_json(MODEL), encoding="utf-8-sig")
+    with path.open(encoding="utf-8") as file:
+        assert gt.load(file).count == gt.load(path).count == 6
+
+
+def test_a_geojson_name_gets_geojson(tmp_path):
+    path = tmp_path / "routes.GeoJSON"
+    gt.save(SCENE, path)
+    assert json.loads(path.read_text()) == SCENE.__geo_interface__
+    assert SCENE.__geo_interface__["type"] == "FeatureCollection"
+    with pytest.raises(ValueError, match="GeoJSON"):
         gt.load(path)

@@ -7,7 +7,6 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from gptraj_nb.arrays import Array
-from gptraj_nb.curves.gp import matrix_root
 from gptraj_nb.curves.kernel import kernel
 from gptraj_nb.model.moments import Moments
 from gptraj_nb.model.slices import GRID, between_slices, on_slices, resampled
@@ -67,19 +66,12 @@ class Paths:
         """The variance of a recorded point about its path's spline: shape (..., D)."""
         return on_grid(self.misfit, u) + self.moments.noise
 
-    def unit_samples(self, u: Array, count: int, rng: np.random.Generator) -> Array:
-        """Smooth departures from the mean, (count, len(u), D), with unit variance at every u."""
-        scales = np.sqrt(np.einsum("idid->id", self.covariance))
-        scales[scales == 0] = 1.0
-        unit = replace(self, covariance=self.covariance / np.multiply.outer(scales, scales))
-        root = matrix_root(unit.covariance.reshape(scales.size, -1))
-        draws = (rng.standard_normal((count, len(root))) @ root).reshape(count, *scales.shape)
-        return self.weights(u) @ draws / np.sqrt(np.maximum(unit.variance(u), 1e-12))
-
     def log_likelihoods(self, u: Array, points: Array, scatter: Array | None = None) -> Array:
         """Student t log densities, up to a constant, of `points` (P, n, D) seen at progress `u`,
         which is (P, n), or (n,) for all alike. `scatter` is their variance about the spline."""
-        factors = self._factors(u, self.scatter(u) if scatter is None else scatter)
+        factors = np.linalg.cholesky(
+            self._joint(u, self.scatter(u) if scatter is None else scatter)
+        )
         residuals = (points - on_grid(self.moments.mean, u)).reshape(len(points), -1)
         if u.ndim == 1:
             whitened = solve_triangular(factors, residuals.T, lower=True, check_finite=False).T
@@ -89,9 +81,17 @@ class Paths:
         volumes = np.log(np.einsum("...ii->...i", factors)).sum(axis=-1)
         return -volumes - (TAIL_DEGREES + size) / 2 * np.log1p(squares / TAIL_DEGREES)
 
-    def given(self, u: Array, points: Array, scatter: Array | None = None) -> tuple[Array, Array]:
-        """Eq. 5-6: the departure's mean (S, D) and covariance, once `points` (n, D) are seen."""
-        factor = self._factors(u, self.scatter(u) if scatter is None else scatter)
+    def given(
+        self, u: Array, points: Array, scatter: Array | None = None, loose: Array | None = None
+    ) -> tuple[Array, Array]:
+        """Eq. 5-6: the departure's mean (S, D) and covariance, once `points` (n, D) are seen.
+
+        `loose` (k, n, D) are ways in which the points may err together, each by one deviation.
+        """
+        joint = self._joint(u, self.scatter(u) if scatter is None else scatter)
+        if loose is not None:
+            joint += np.einsum("knd,kme->ndme", loose, loose).reshape(joint.shape)
+        factor = np.linalg.cholesky(joint)
         cross = resampled(self.covariance, self.weights(u), np.eye(len(self.covariance)))
         known = solve_triangular(factor, cross.reshape(len(factor), -1), lower=True)
         residuals = solve_triangular(factor, (points - self.moments.at(u)[0]).ravel(), lower=True)
@@ -110,12 +110,12 @@ class Paths:
             covariance=covariance,
         )
 
-    def _factors(self, u: Array, scatter: Array) -> Array:
-        """Cholesky factors (..., nD, nD) of the covariance of points at `u` (..., n)."""
+    def _joint(self, u: Array, scatter: Array) -> Array:
+        """The covariance (..., nD, nD) of points at `u` (..., n)."""
         size = u.shape[-1] * self.covariance.shape[1]
         joint = resampled(self.covariance, self.weights(u)).reshape(*u.shape[:-1], size, size)
         np.einsum("...ii->...i", joint)[...] += scatter.reshape(joint.shape[:-1])
-        return np.linalg.cholesky(joint)
+        return joint
 
 
 def prior_share(count: int, dimensions: int = 1) -> float:

@@ -47,8 +47,8 @@ def combine_joint(
 ) -> tuple[Array, Array]:
     """Eq. 8-9 for a few Gaussians over all slices at once, with outer products for the squares."""
     means, covariances = np.asarray(means), np.asarray(covariances)
-    flat, weights = means.reshape(len(means), -1, 1), np.reshape(weights, (-1, 1, 1))
-    mean = combine_slices(flat, 0 * flat, weights)[0]
-    squares = covariances.reshape(len(flat), len(mean), -1) + (flat - mean) * (flat - mean).mT
-    covariance = (weights * squares).sum(axis=0) / weights.sum()
+    columns = means.reshape(len(means), -1, 1)
+    matrices = covariances.reshape(len(means), columns.shape[1], -1)
+    weights = np.reshape(weights, (-1, 1, 1))
+    mean, covariance = combine_slices(columns, matrices, weights, lambda v: v * v.mT)
     return mean.reshape(means.shape[1:]), covariance.reshape(covariances.shape[1:])

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from gptraj_nb.arrays import Array
-from gptraj_nb.model.summarise import checked
-from gptraj_nb.scene.judging import Verdicts, judge
+from gptraj_nb.scene.judging import Verdicts
 from gptraj_nb.scene.reasons import Evidence, evidence
-from gptraj_nb.tracks import trips as cutting
+from gptraj_nb.scene.rejoining import cut_on_routes
 from gptraj_nb.tracks.collection import Tracks
 from gptraj_nb.tracks.track import Track, shown_times
+from gptraj_nb.tracks.trips import Cut, TripReport
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,7 +37,7 @@ class Assessment:
 
     scene: "Scene"
     trips: Tracks  # one for each row: a trip, or a recording that holds none
-    report: cutting.TripReport
+    report: TripReport
     recording: Array  # for each row, the index of the track that it comes from
     bad_fixes: Array
     is_trip: Array
@@ -108,14 +108,14 @@ def assessed(
 
     Its tables explain the trips that are flagged at `false_alarm` or any lower rate.
     """
-    tracks = [tracks] if isinstance(tracks, Track) else tracks
-    given = Tracks(checked(tracks, scene.dimensions, scene.frame, fit=False), scene.names)
+    given = Tracks(scene.adopted(tracks), scene.names)
     if cut:
-        trips, recording, bad_fixes = cutting.cut(given, scene.limits)
+        pieces, found = cut_on_routes(scene, given)
     else:
-        trips = Tracks(given, given.names, cutting.TripReport(len(given), len(given)))
-        recording, bad_fixes = np.arange(len(given)), np.zeros(len(given), dtype=int)
-    found = judge(scene.scorer, scene.placed(trips)) if trips else None
+        whole = Tracks(given, given.names, TripReport(len(given), len(given)))
+        pieces = Cut(whole, np.arange(len(given)), np.zeros(len(given), dtype=int))
+        found = scene.verdicts(whole)
+    trips, recording, bad_fixes = pieces
     suspects = np.flatnonzero(found.anomaly > scene.threshold(false_alarm)) if found else []
 
     idle = np.setdiff1d(np.arange(len(given)), recording)
@@ -124,7 +124,7 @@ def assessed(
     return Assessment(
         scene,
         Tracks((rows[index] for index in order), scene.names),
-        cast(cutting.TripReport, trips.report),
+        cast(TripReport, trips.report),
         recording[order],
         np.pad(bad_fixes, (0, len(idle)))[order],
         order < len(trips),

@@ -4,9 +4,14 @@ import numpy as np
 from scipy.special import fdtri
 
 from gptraj_nb.arrays import Array
+from gptraj_nb.scene.judging import ORDINARY, judge
 from gptraj_nb.scene.scoring import Scorer
+from gptraj_nb.scene.timing import timing
+from gptraj_nb.tracks.place import Placed
 
 MOST_SCORES = 2_000
+# While a scene is learned, a trip fits a route if it would not be flagged at this rate.
+FALSE_ALARM = 0.01
 # Fewer scores say less about their tail than the routes' own covariance does.
 FEWEST_SCORES = 20
 # A route with fewer tracks, less the one held out, gives scores too rough to keep.
@@ -22,35 +27,49 @@ LEAST_THRESHOLD = 0.1
 def threshold(scores: Array, scorer: Scorer, false_alarm: float) -> float:
     """The score that this share of new normal trips exceed."""
     if len(scores) < FEWEST_SCORES:
-        # A squared distance in an estimated covariance follows Fisher's F.
-        degrees = min(2 * (scorer.counts - 1).sum() or TAIL_DEGREES, TAIL_DEGREES)
+        # A squared distance in an estimated covariance follows Fisher's F. Routes lend each other
+        # their spread, but differ in it too, so the loan is worth two tracks at most.
+        counts = scorer.counts
+        degrees = np.clip(min((counts - 1).sum(), np.median(counts) + 1), 2, TAIL_DEGREES)
         return float(np.sqrt(fdtri(scorer.priors.shape[1], degrees, 1 - false_alarm)))
     return max(_quantile(np.sort(scores), false_alarm), LEAST_THRESHOLD)
 
 
-def kept(scores: Array) -> Array:
-    """A bounded sample of held-out scores, without those of odd trips."""
-    normal = scores[scores <= FENCE * np.median(scores)] if len(scores) else scores
-    return np.random.default_rng(0).permutation(np.sort(normal))[:MOST_SCORES]
+def held_out_scores(scorer: Scorer, trips: Placed, smooth: Array) -> Array:
+    """Anomaly scores of the routes' own trips, each as if it had not been learned.
+
+    `trips` come route by route, and `smooth` (T, S, D) holds their GP means at the slices.
+    """
+    route = np.repeat(np.arange(len(scorer.routes)), scorer.counts)
+    rows = np.flatnonzero(scorer.counts[route] >= FEWEST_TRACKS)
+    if not len(rows := rows[:: len(rows) // MOST_SCORES + 1]):
+        return np.empty(0)
+    trips, route, smooth = trips.take(rows), route[rows], smooth[rows]
+    stretch, doubt = np.tile([0.0, 1.0], (len(rows), 1)), np.zeros(len(rows))
+    # As in `judge`, a trip that strays may turn out to be a fragment.
+    if len(far := np.flatnonzero(scorer.held_out(trips, route, smooth).score > ORDINARY)):
+        found = judge(scorer, trips.take(far), route[far, None] == np.arange(len(scorer.routes)))
+        stretch[far], doubt[far] = found.stretch, found.doubt
+    course = scorer.held_out(trips.within(*stretch.T), route, smooth).score
+    late = timing(scorer.routes, trips, route, stretch, doubt, learned=True).score
+    scores = np.sort(np.maximum(course, np.abs(late)))
+    return np.random.default_rng(0).permutation(scores[scores <= FENCE * np.median(scores)])
 
 
 def fence(scores: Array, scorer: Scorer) -> float:
     """The score past which one more trip is odd."""
-    return (
-        threshold(scores, scorer, 1e-4)
-        if len(scores) < FEWEST_SCORES
-        else max(FENCE * np.median(scores), threshold(scores, scorer, 1e-3))
-    )
+    typical = np.median(scores) if len(scores) else 1.0
+    return max(FENCE * typical, threshold(scores, scorer, FALSE_ALARM / 10))
 
 
-def renewed(scores: Array, score: float, scorer: Scorer, route: int) -> Array:
-    """With the score of a trip that `route` is about to learn.
+def renewed(scores: Array, new: Array, scorer: Scorer, route: Array) -> Array:
+    """With the `new` scores of trips that each `route` is about to learn.
 
-    Every fourth time the oldest goes, since scores against routes of few tracks are rough.
+    For every four, the oldest score goes, since scores against routes of few tracks are rough.
     """
-    if scorer.counts[route] + 1 < FEWEST_TRACKS:
-        return scores
-    return np.append(scores[int(scorer.counts.sum() % 4 == 0) :], score)[-MOST_SCORES:]
+    new = new[scorer.counts[route] + 1 >= FEWEST_TRACKS]
+    stale = (scorer.counts.sum() % 4 + len(new)) // 4
+    return np.append(scores[stale:], new)[-MOST_SCORES:]
 
 
 def _quantile(scores: Array, false_alarm: float) -> float:

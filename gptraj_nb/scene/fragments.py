@@ -1,16 +1,15 @@
 """Learning from trips that cover only a stretch of their route."""
 
 from dataclasses import replace
-from functools import reduce
 
 import numpy as np
 
 from gptraj_nb.arrays import Array
 from gptraj_nb.model.matching import PROBES, readings
 from gptraj_nb.model.moments import Moments
-from gptraj_nb.model.paths import Paths
-from gptraj_nb.model.slices import GRID, on_slices
-from gptraj_nb.scene.calibration import FEWEST_TRACKS
+from gptraj_nb.model.paths import Paths, on_grid
+from gptraj_nb.model.slices import GRID, combine_joint, on_slices
+from gptraj_nb.scene.calibration import FALSE_ALARM, FEWEST_TRACKS, threshold
 from gptraj_nb.scene.judging import judge
 from gptraj_nb.scene.scoring import Scorer
 from gptraj_nb.tracks.place import Placed
@@ -30,30 +29,34 @@ def with_fragments(route: Moments, trips: Placed) -> Moments:
 
     Off its stretch a completion repeats the route's own mean and spread, so it changes neither.
     """
-    paths = Paths.of(route)
-    completed = (
-        paths.moved(*paths.given(*readings(trips.take(np.array([k])), len(paths.covariance))))
-        for k in range(len(trips))
-    )
-    return reduce(Moments.merge, (replace(one, count=1, clock=None) for one in completed), route)
+    paths, slopes = Paths.of(route), np.gradient(route.mean, GRID, axis=0)
+    completions = []
+    for index in range(len(trips)):
+        u, points = readings(trips.take(np.array([index])), len(paths.covariance))
+        # The stretch was fitted to the points, so their offset along the route is not known.
+        slides = np.array([1 - u, u])[:, :, None] * on_grid(slopes, u) * SLACK
+        completions.append(paths.given(u, points, loose=slides))
+    means, covariances = zip(*completions, strict=True)
+    together = paths.moved(*combine_joint(means, covariances, np.ones(len(trips))))
+    return route.merge(replace(together, count=len(trips), clock=None))
 
 
-def mere_stretches(scorer: Scorer, limit: float) -> Array:
+def mere_stretches(scorer: Scorer) -> Array:
     """Whether each route only gathers fragments of a longer one, which begin or end at random."""
-    means, counts = scorer.corridors.mean, scorer.counts
-    lengths = np.linalg.norm(np.diff(on_slices(means), axis=1), axis=2).sum(axis=1)
-    longer = lengths[:, None] < (1 - SLACK) * lengths
-    short, mere = np.flatnonzero(longer.any(axis=1)), np.zeros(len(means), dtype=bool)
-    if not len(short):
-        return mere
-    u, points = np.tile(GRID, len(short)), np.concatenate(means[short])
-    as_trips = Placed(u, points, u * np.nan, np.full(len(short), len(GRID)), lengths[short])
-    found = judge(scorer, as_trips, longer[short])
-    scatter = np.array(
-        [(route.variance[[0, -1]] + route.noise).sum(axis=1).max() for route in scorer.routes]
-    )
-    regular = (counts[short] >= FEWEST_TRACKS) & (
-        scatter[short] <= REGULAR_ENDS**2 * scatter[found.route]
-    )
-    mere[short] = is_fragment(found.stretch) & (found.course.score <= limit) & ~regular
+    means, limit = on_slices(scorer.corridors.mean), threshold(np.empty(0), scorer, FALSE_ALARM)
+    count, slices = means.shape[:2]
+    lengths = np.linalg.norm(np.diff(means, axis=1), axis=2).sum(axis=1)
+    u = np.tile(np.linspace(0, 1, slices), count)
+    as_trips = Placed(u, np.concatenate(means), u * np.nan, np.full(count, slices), lengths)
+    scatter = np.array([(r.variance[[0, -1]] + r.noise).sum(axis=1).max() for r in scorer.routes])
+    mere, host = np.zeros(count, dtype=bool), np.arange(count)
+    longer, unsettled = lengths[:, None] < (1 - SLACK) * lengths, np.ones(count, dtype=bool)
+    # A route that lies along a mere stretch is tried again without it.
+    while len(short := np.flatnonzero(unsettled & (longer & ~mere).any(axis=1))):
+        found = judge(scorer, as_trips.take(short), longer[short] & ~mere)
+        host[short] = found.route
+        regular = scorer.counts[short] >= FEWEST_TRACKS
+        regular &= scatter[short] <= REGULAR_ENDS**2 * scatter[found.route]
+        mere[short] = is_fragment(found.stretch) & (found.course.score <= limit) & ~regular
+        unsettled = mere[host] & ~mere
     return mere

@@ -1,5 +1,6 @@
 """Which route each trip is on, which stretch of it, and how odd the trip is there."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +32,7 @@ class Verdicts(NamedTuple):
     probabilities: Array  # (T, routes)
     route: Array  # (T,)
     stretch: Array  # (T, 2): from 0 to 1 for a whole trip
+    doubt: Array  # (T,): the variance of the stretch's length
     course: Course
     timing: Timing
 
@@ -46,38 +48,51 @@ class Verdicts(NamedTuple):
 
 @one_blas_thread()
 def judge(scorer: Scorer, trips: Placed, allowed: Array | None = None) -> Verdicts:
-    """Place trips, whole or not, and score them. `allowed` (T, routes) limits their routes."""
-    probes, everyone = trips.at(PROBES), np.arange(len(trips))
+    """Place trips, whole or not, and score them. `allowed` (T, routes) limits their routes.
+
+    For an elastic scene, `trips` come placed by time.
+    """
     allowed = np.broadcast_to(True if allowed is None else allowed, (len(trips), len(scorer.paths)))
     priors = np.where(allowed, np.log(scorer.counts), -np.inf)
-    whole = np.transpose([_fit(scorer, k, PROBES, probes) for k in range(len(scorer.paths))])
-    whole += priors
-    course = scorer.course(trips, whole.argmax(axis=1))
+    whole, seen = _as_whole(scorer, trips, priors)
+    course = scorer.course(seen, whole.argmax(axis=1))
 
-    doubtful = np.flatnonzero(course.score > ORDINARY)
-    owner, route, ends, doubts, evidence = _as_fragments(scorer, probes, doubtful, allowed)
+    doubtful, trips = np.flatnonzero(course.score > ORDINARY), replace(seen, u=trips.u)
+    owner, route, ends, doubts, evidence = _as_fragments(scorer, trips, doubtful, allowed)
     parts = np.full(whole.shape, -np.inf)
     parts[owner, route] = evidence + priors[owner, route]
     probabilities = softmax(np.logaddexp(whole, parts), axis=1)
     best = probabilities.argmax(axis=1)
 
     stretch, doubt = np.tile([0.0, 1.0], (len(trips), 1)), np.zeros(len(trips))
-    chosen = (route == best[owner]) & (parts > whole)[everyone, best][owner]
-    stretch[owner[chosen]] = ends[chosen]
-    doubt[owner[chosen]] = doubts[chosen] @ [-1, 1] @ [-1, 1]
+    chosen = (route == best[owner]) & (parts > whole)[owner, route]
+    stretch[owner[chosen]], doubt[owner[chosen]] = ends[chosen], doubts[chosen] @ [-1, 1] @ [-1, 1]
+    trips = replace(trips, u=np.where(doubt[trips.owners] > 0, trips.u, seen.u))
     if len(doubtful):
         again = scorer.course(trips.take(doubtful).within(*stretch[doubtful].T), best[doubtful])
         course.score[doubtful], course.distance[trips.rows(doubtful)] = again
-    clocks = [route.clock for route in scorer.routes]
-    return Verdicts(
-        trips, probabilities, best, stretch, course, timing(clocks, trips, best, stretch, doubt)
-    )
+    late = timing(scorer.routes, trips, best, stretch, doubt)
+    return Verdicts(trips, probabilities, best, stretch, doubt, course, late)
+
+
+def _as_whole(scorer: Scorer, trips: Placed, priors: Array) -> tuple[Array, Placed]:
+    """The log odds (T, routes) as whole trips, and each trip as its likeliest route sees it."""
+    odds, probes, likeliest = priors.copy(), trips.at(PROBES), trips
+    for route in np.flatnonzero(np.isfinite(priors).any(axis=0)):
+        seen = scorer.seen_from(route, trips)
+        odds[:, route] += _fit(scorer, route, PROBES, probes if seen is trips else seen.at(PROBES))
+        if seen is not trips:
+            leads = (odds[:, : route + 1].argmax(axis=1) == route)[trips.owners]
+            points = np.where(leads[:, None], seen.points, likeliest.points)
+            likeliest = replace(trips, u=np.where(leads, seen.u, likeliest.u), points=points)
+    return odds, likeliest
 
 
 def _as_fragments(
-    scorer: Scorer, probes: Array, tracks: Array, allowed: Array
+    scorer: Scorer, trips: Placed, tracks: Array, allowed: Array
 ) -> tuple[Array, Array, Array, Array, Array]:
     """For pairs of a track and a route near it: both, the stretch, its covariance, the evidence."""
+    probes = trips.at(PROBES)
     found = [(np.empty(0, int), np.empty(0, int), np.empty((0, 2)), np.empty((0, 2, 2)))]
     for start in range(0, len(tracks), TRACKS_AT_ONCE):
         some = tracks[start : start + TRACKS_AT_ONCE]

@@ -1,7 +1,7 @@
 """From recordings to a scene: cut, group, screen, fit, and calibrate."""
 
 import warnings
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping
 from concurrent.futures import Executor
 from contextlib import suppress
 from typing import Any
@@ -9,14 +9,18 @@ from typing import Any
 import numpy as np
 
 from gptraj_nb.arrays import Array, as_count
+from gptraj_nb.model.base import check_settings
 from gptraj_nb.model.learn import learnable
-from gptraj_nb.model.route import RouteModel, check_settings
+from gptraj_nb.model.mixtures import several_routes
+from gptraj_nb.model.route import RouteModel
 from gptraj_nb.model.summarise import as_track
+from gptraj_nb.model.whole import Calibration
 from gptraj_nb.scene.discover import discover
-from gptraj_nb.scene.fitting import fit_routes
+from gptraj_nb.scene.fitting import Fitted, fit_routes
 from gptraj_nb.scene.report import SceneReport
 from gptraj_nb.scene.scene import Scene
 from gptraj_nb.threads import one_blas_thread
+from gptraj_nb.tracks.angles import Periods, as_periods, find_periods, note_periods, unwrapped
 from gptraj_nb.tracks.collection import Tracks
 from gptraj_nb.tracks.track import Track
 from gptraj_nb.tracks.trips import TripReport, cut
@@ -31,6 +35,7 @@ def learn_scene(
     support: int | None = None,
     align: str | None = None,
     executor: Executor | None = None,
+    period: Any = None,
 ) -> Scene:
     """Cut the tracks into trips, and learn a route for each label or for each group found.
 
@@ -40,30 +45,43 @@ def learn_scene(
     """
     check_settings(support, align or "time")
     given = tracks if isinstance(tracks, Tracks) else Tracks(map(as_track, tracks))
-    recordings = Tracks(learnable(given)[0], given.names)
-    trips = cut(recordings).trips
+    recordings = list(learnable(given)[0])
+    asked = as_periods(period, recordings[0].dimensions)
+    periods = find_periods(recordings, asked)
+    note_periods(asked, periods, stacklevel=4)
+    trips = cut(Tracks(unwrapped(recordings, periods), given.names)).trips
     if not trips:
-        warnings.warn("No track travels anywhere, so each is learned as it stands.", stacklevel=3)
-        trips = Tracks(recordings, given.names, TripReport(len(recordings), len(recordings)))
+        _warn("No track travels anywhere, so each is learned as it stands.")
+        trips = Tracks(recordings, given.names)
+
     if routes is None and any(label is not None for label in trips.labels):
         if unlabelled := trips.labels.count(None):
-            warnings.warn(
+            _warn(
                 f"Left out {unlabelled:,} tracks that have no label while others do. "
-                "To discover routes among all of them, pass tracks.unlabelled().",
-                stacklevel=3,
+                "To discover routes among all of them, pass tracks.unlabelled()."
             )
-        return labelled_scene(trips, support, align, executor)
+        return labelled_scene(trips, support, align, executor, periods)
+
     if routes is not None:
         as_count(routes, "routes", 1, min(len(trips), MAX_ROUTES))
-    groups = discover(list(trips), routes)
+    groups = discover(unwrapped(trips, periods), routes)
     groups[groups >= MAX_ROUTES] = -1  # They are numbered from the busiest.
-    return _scene(trips, groups, None, routes is None, support, align, executor)
+    together = _on_one_turn(trips, groups, periods)
+    fitted = fit_routes(together, groups, align, periods, executor, True, dissolve=routes is None)
+    busiest = sorted(fitted.routes, key=lambda route: -route.moments.count)
+    names = {route.group: f"route {rank}" for rank, route in enumerate(busiest, start=1)}
+    return _scene(trips, groups, fitted, names, support, periods, discovered=True)
 
 
+@one_blas_thread()
 def labelled_scene(
-    trips: Tracks, support: int | None, align: str | None, executor: Executor | None = None
+    trips: Tracks,
+    support: int | None = None,
+    align: str | None = None,
+    executor: Executor | None = None,
+    periods: Periods = (),
 ) -> Scene:
-    """A route for each label of these trips. Those with no label join none."""
+    """A route for each label of these trips, which are not cut. Those with no label join none."""
     labels: list[Any] = [label for label in dict.fromkeys(trips.labels) if label is not None]
     if len(labels) > MAX_ROUTES:
         raise ValueError(
@@ -72,49 +90,64 @@ def labelled_scene(
         )
     with suppress(TypeError):  # Labels of mixed types stay in the order they came in.
         labels = sorted(labels)
-    numbers = {label: k for k, label in enumerate(labels)}
+    numbers = {label: number for number, label in enumerate(labels)}
     groups = np.array([numbers.get(label, -1) for label in trips.labels])
-    return _scene(trips, groups, labels, False, support, align, executor)
+    periods = find_periods(trips, periods)
+    fitted = fit_routes(_on_one_turn(trips, groups, periods), groups, align, periods, executor)
+    if mixed := [labels[r.group] for r in fitted.routes if several_routes(r.moments, r.smooth)]:
+        _warn(
+            f"The trips labelled {mixed[0]!r} seem to follow several routes, which are averaged. "
+            "To discover routes instead, pass tracks.unlabelled()."
+        )
+    return _scene(trips, groups, fitted, dict(enumerate(labels)), support, periods)
+
+
+def _on_one_turn(trips: Tracks, groups: Array, periods: Periods) -> list[Track]:
+    """The trips, with each group's angles as close together as whole turns can bring them."""
+    moved = list(trips)
+    for group in np.unique(groups) if any(periods) else ():
+        rows = np.flatnonzero(groups == group).tolist()
+        for row, trip in zip(rows, unwrapped([trips[row] for row in rows], periods), strict=True):
+            moved[row] = trip
+    return moved
 
 
 def _scene(
     trips: Tracks,
     groups: Array,
-    labels: Sequence[Hashable] | None,
-    fluid: bool,
+    fitted: Fitted,
+    labels: Mapping[int, Hashable],
     support: int | None,
-    align: str | None,
-    executor: Executor | None,
+    periods: Periods,
+    discovered: bool = False,
 ) -> Scene:
-    """`groups` numbers each trip's label, or with labels=None its discovered group."""
-    fitted = fit_routes(trips, groups, align, labels is None, fluid, executor)
-    moments = fitted.routes
-    if labels is None:
-        busiest = sorted(moments, key=lambda k: -moments[k].count)
-        names: dict[int, Hashable] = {k: f"route {n}" for n, k in enumerate(busiest, start=1)}
-    else:
-        names = {k: labels[k] for k in moments}
-    cutting = trips.report if isinstance(trips.report, TripReport) else TripReport(trips=len(trips))
+    """`groups` numbers each trip's group before the fit, and `labels` names those that remain."""
+    settings = support, fitted.align, trips.frame
+    models = {
+        route.group: RouteModel(
+            route.moments,
+            *settings,
+            periods=periods,
+            calibration=Calibration.of(trips[row] for row in route.trips.tolist()),
+        )
+        for route in fitted.routes
+    }
+    cutting = trips.report
+    if not isinstance(cutting, TripReport):
+        cutting = TripReport(len(trips), len(trips))
     off = fitted.groups < 0
     report = SceneReport(
         **vars(cutting),
-        routes=len(names),
+        routes=len(models),
         fragments=fitted.fragments,
         one_offs=int((off & (groups < 0)).sum()),
         odd=int((off & (groups >= 0)).sum()),
     )
-    on_routes = (
-        trip.with_label(names.get(k)) for trip, k in zip(trips, fitted.groups.tolist(), strict=True)
-    )
-    return Scene(
-        {
-            name: RouteModel(moments[k], support, fitted.align, trips.frame)
-            for k, name in names.items()
-        },
-        fitted.scores,
-        trips.names,
-        labels is None,
-        cutting.limits,
-        report,
-        Tracks(on_routes, trips.names, cutting),
-    )
+    pairs = zip(trips, fitted.groups.tolist(), strict=True)
+    on_routes = Tracks((trip.with_label(labels.get(k)) for trip, k in pairs), trips.names, cutting)
+    routes = {label: models[group] for group, label in labels.items()}
+    return Scene(routes, fitted.scores, trips.names, discovered, cutting.limits, report, on_routes)
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, stacklevel=4)

@@ -14,6 +14,8 @@ from gptraj_nb.tracks.place import Placed, by_distance
 
 # A standstill is looked for in each of these parts of a trip's length.
 PARTS = np.linspace(0, 1, 17)
+# Run backwards, a trip must fit this many times better, or a detour could pass for the other lane.
+CLEARLY = 2.5
 
 
 class Evidence(NamedTuple):
@@ -36,7 +38,7 @@ class Evidence(NamedTuple):
         # Aligned by time, a delay also puts a trip out of place; half the limit then suffices.
         timed = on_path & (np.abs(self.timing) > limit / 2)
         rules = {
-            "wrong way": (self.course > limit) & (self.reversed <= limit) & ~(timed & self.halted),
+            "wrong way": self.reversed <= np.minimum(limit, self.course / CLEARLY),
             "stopped": timed & self.halted,
             "too slow": timed & (self.timing > 0),
             "too fast": timed,

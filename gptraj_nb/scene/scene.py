@@ -1,9 +1,8 @@
 """Many routes: classifying, flagging and forecasting tracks, and editing the routes."""
 
-import warnings
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -12,20 +11,20 @@ import numpy as np
 from gptraj_nb.arrays import Array, as_share, frozen
 from gptraj_nb.model.display import html_table
 from gptraj_nb.model.route import RouteModel
-from gptraj_nb.model.summarise import as_track, checked, summarise_placed
+from gptraj_nb.model.summarise import as_track
 from gptraj_nb.model.support import compressed_together
 from gptraj_nb.progress import progress
 from gptraj_nb.scene import calibration
+from gptraj_nb.scene.adding import added
 from gptraj_nb.scene.assess import assessed
 from gptraj_nb.scene.following import Follower
 from gptraj_nb.scene.forecast import Forecast, forecast
-from gptraj_nb.scene.fragments import is_fragment, with_fragments
 from gptraj_nb.scene.judging import Verdicts, judge
 from gptraj_nb.scene.monitor import Monitor
 from gptraj_nb.scene.report import SceneReport
 from gptraj_nb.scene.scoring import Scorer
+from gptraj_nb.tracks.angles import common_periods
 from gptraj_nb.tracks.collection import Tracks, default_names
-from gptraj_nb.tracks.fixes import without_wild_fixes
 from gptraj_nb.tracks.frame import Frame
 from gptraj_nb.tracks.place import Placed, place
 from gptraj_nb.tracks.track import Track
@@ -138,41 +137,33 @@ class Scene(Mapping[Hashable, RouteModel]):
             built[timed] = Follower(self.scorer.routes, self.scorer.priors, timed)
         return built[timed]
 
-    def add(self, track: Track) -> "Scene":
-        """Update the threshold, and the route of the trip's label or else the likeliest.
+    def add(self, track: Track | Iterable[Track]) -> "Scene":
+        """Learn one trip or several: each updates the route of its label, or else the likeliest.
 
         A new label starts a new route, unless this scene's routes were discovered. A fragment
         updates the stretch that it covers, and an odd trip is left out with a warning.
         """
-        (track,), _ = without_wild_fixes(list(checked([track], self.dimensions, self.frame)))
-        label, placed = track.label, self.placed([track])
-        if label not in self and label is not None and not self.discovered:
-            route = replace(self._first, moments=summarise_placed(placed)[0])
-            return self._with({**self, label: route})
-        allowed = np.array([label not in self or key == label for key in self])
-        found = judge(self.scorer, placed, allowed)
-        label, (score,) = list(self)[found.route[0]], found.anomaly
-        model = self[label]
-        if score > calibration.fence(self.normal_scores, self.scorer):
-            warnings.warn(
-                f"{track.name} is left out: it is {score:.0f} standard deviations off {label!r}.",
-                stacklevel=2,
-            )
-            return self
-        if is_fragment(found.stretch[0]):
-            moments = with_fragments(model.moments, placed.within(*found.stretch.T))
-            return self._with({**self, label: replace(model, moments=moments)})
-        scores = calibration.renewed(self.normal_scores, score, self.scorer, found.route[0])
-        return self._with({**self, label: model.add(track)}, normal_scores=scores)
+        routes, scores = added(self, [track] if isinstance(track, Track) else track)
+        return self._with({**self, **routes}, normal_scores=scores) if routes else self
+
+    def adopted(self, tracks: Iterable[Track]) -> list[Track]:
+        """The tracks in this scene's frame, with their angles unwrapped."""
+        tracks = [tracks] if isinstance(tracks, Track) else list(tracks)
+        return self._first.adopted(tracks) if tracks else []
 
     def placed(self, tracks: Sequence[Track]) -> Placed:
-        """The tracks in this scene's frame, with their own progress by its alignment."""
-        return place(list(checked(tracks, self.dimensions, self.frame, fit=False)), self.align)
+        """The same with their own progress: by time, if the scene is elastic."""
+        return place(self.adopted(tracks), "time" if self.align == "elastic" else self.align)
+
+    def verdicts(self, tracks: Sequence[Track]) -> Verdicts | None:
+        """Each track's route, stretch and scores; None if there are no tracks."""
+        return judge(self.scorer, self.placed(tracks)) if tracks else None
 
     @cached_property
     def scorer(self) -> Scorer:
         """The routes as Gaussians over paths, ready to score by."""
-        return Scorer([model.moments for model in self.values()])
+        periods = reduce(common_periods, (model.periods for model in self.values()))
+        return Scorer([model.moments for model in self.values()], self.align, periods)
 
     def with_support(self, support: int | None) -> "Scene":
         """Every route with another K; None chooses it. Nothing is learned again."""
@@ -208,6 +199,13 @@ class Scene(Mapping[Hashable, RouteModel]):
         import pandas as pd
 
         return pd.DataFrame(self._summaries(len(self))).set_index("route")
+
+    @property
+    def __geo_interface__(self) -> dict[str, Any]:
+        """The routes and their bands as a GeoJSON feature collection."""
+        from gptraj_nb.scene.geojson import features
+
+        return features(self)
 
     def __repr__(self) -> str:
         tracks = sum(model.count for model in self.values())

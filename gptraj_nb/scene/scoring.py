@@ -1,6 +1,7 @@
 """How far trips stray from routes that they have been placed on, in standard deviations."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,13 +11,15 @@ from gptraj_nb.arrays import Array
 from gptraj_nb.model.matching import Corridors
 from gptraj_nb.model.moments import Moments
 from gptraj_nb.model.paths import Paths, on_grid, prior_share, variance_floor
+from gptraj_nb.model.placing import warped_to
 from gptraj_nb.model.slices import GRID, on_slices
+from gptraj_nb.tracks.angles import Periods, whole_turns
 from gptraj_nb.tracks.place import Placed
 
 # A trip's score is this power mean over its fixes: in a mean of squares a swerve would vanish.
 POWER = 6
 # With no two tracks on any route, paths are taken to spread by this share of a route's size.
-UNKNOWN_SPREAD = 0.15
+UNKNOWN_SPREAD = 0.05
 NUMBERS_AT_ONCE = 2_000_000
 
 
@@ -30,12 +33,22 @@ class Course(NamedTuple):
 class Scorer:
     """A scene's routes as Gaussians over paths. Those with few tracks lean on the others."""
 
-    def __init__(self, routes: Sequence[Moments]) -> None:
-        self.routes = routes
+    def __init__(self, routes: Sequence[Moments], align: str, periods: Periods) -> None:
+        self.routes, self.align, self.periods = routes, align, periods
         self.counts = np.array([route.count for route in routes])
         self.priors = _typical_variances(routes, self.counts)
         self.paths = [Paths.of(*pair) for pair in zip(routes, self.priors, strict=True)]
         self.corridors = Corridors.of(self.paths)
+
+    def seen_from(self, route: int, trips: Placed) -> Placed:
+        """Whole trips with their angles on the route's turn and, if elastic, warped onto it."""
+        moments = self.routes[route]
+        if any(self.periods):
+            gaps = moments.mean.mean(axis=0) - trips.at(GRID[::8]).mean(axis=1)
+            trips = replace(
+                trips, points=trips.points + whole_turns(gaps, self.periods)[trips.owners]
+            )
+        return warped_to(moments, trips) if self.align == "elastic" else trips
 
     def course(self, trips: Placed, route: Array) -> Course:
         """The Mahalanobis distance of every fix from its trip's `route`, for each dimension."""
@@ -106,12 +119,7 @@ def _course(trips: Placed, squares: Array) -> Course:
 def _typical_variances(routes: Sequence[Moments], counts: Array) -> Array:
     """For each route (R, D), the variance that the scene's routes have at its size."""
     spreads = np.array([route.spread.mean(axis=0) for route in routes])
-    sizes = np.array(
-        [
-            np.ptp(route.mean, axis=0) @ np.ptp(route.mean, axis=0) + variance_floor(route)
-            for route in routes
-        ]
-    )
+    sizes = np.array([(np.ptp(r.mean, axis=0) ** 2).sum() + variance_floor(r) for r in routes])
     sizes = (sizes + spreads.sum(axis=1))[:, None]
     if counts.max() == 1:
         return UNKNOWN_SPREAD**2 * sizes * np.ones(spreads.shape)

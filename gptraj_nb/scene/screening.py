@@ -32,7 +32,8 @@ def regular(trips: Placed) -> Array:
 
 def width(trips: Placed) -> float:
     """The median distance of one route's trips from their median path."""
-    paths = trips.at(PLACES)
+    # Means over eighths of the way, or the sensor's noise would pass for width.
+    paths = trips.at(np.linspace(0, 1, 64)).reshape(len(trips), 8, 8, -1).mean(axis=2)
     paths = paths[_longest(paths)]
     return float(np.median(np.sqrt(((paths - np.median(paths, axis=0)) ** 2).mean(axis=(1, 2)))))
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gptraj_nb.arrays import Array
-from gptraj_nb.model.clock import PLACES, Clock
+from gptraj_nb.model.clock import PLACES
+from gptraj_nb.model.moments import Moments
 from gptraj_nb.model.paths import prior_share
 from gptraj_nb.tracks.place import Placed
 
@@ -28,7 +29,7 @@ class Timing(NamedTuple):
 
 
 def timing(
-    clocks: Sequence[Clock | None],
+    routes: Sequence[Moments],
     trips: Placed,
     route: Array,
     stretch: Array,
@@ -46,7 +47,7 @@ def timing(
     scores, delay = np.zeros(taken.shape), np.zeros(len(trips))
     timed = ~np.isnan(trips.t[trips.starts])
     for index in np.unique(route[timed]):
-        if (clock := clocks[index]) is None:
+        if (clock := routes[index].clock) is None:
             continue
         rows, count = np.flatnonzero(timed & (route == index)), clock.count
         mean, variance = clock.between(u[rows][:, FROM], u[rows][:, TO])

@@ -102,7 +102,9 @@ class Tracks(Sequence[Track]):
         table = table.loc[table.index.repeat([len(track) for track in self])]
         times = shown_times(np.concatenate([track.t for track in self]), self.clock)
         table = table.reset_index(drop=True).assign(t=times)
-        return pd.concat([table, pd.DataFrame(points, columns=names)], axis=1)
+        table = pd.concat([table, pd.DataFrame(points, columns=names)], axis=1)
+        table.attrs["roles"] = {"id": ("id",), "coords": tuple(names)}  # for `read_tracks`
+        return table.drop(columns="t") if self.clock == "none" else table
 
 
 def default_names(dimensions: int, frame: Frame | None = None) -> list[str]:

@@ -9,6 +9,9 @@ from numpy.typing import ArrayLike
 
 from gptraj_nb.arrays import Array
 
+# In degrees: about as far as one frame serves.
+NEARBY = 20
+
 
 @dataclass(frozen=True)
 class Frame:
@@ -36,6 +39,16 @@ class Frame:
 
     def to_degrees(self, metres: ArrayLike) -> Array:
         return self._project(metres, inverse=True)
+
+    def could_be_degrees(self, points: Array) -> bool:
+        """Whether plain points are in range, and either near the centre or too close together
+        to be metres."""
+        pairs = points[~np.isnan(points[:, :2]).any(axis=1), :2]
+        if not len(pairs) or np.abs(pairs).max() > 360:
+            return False
+        centre = np.array([self.longitude, self.latitude])
+        near = any(np.abs(pairs - order).max() < NEARBY for order in (centre, centre[::-1]))
+        return near or bool(0 < np.ptp(pairs, axis=0).max() < 1)
 
     def adopt(self, metres: Array, source: "Frame") -> Array:
         """A path given in a nearby frame, whose axes point the same way, in this one."""

@@ -142,6 +142,11 @@ class Track:
 
     def in_frame(self, frame: Frame | None) -> "Track":
         """The same track in another projection. Plain points are taken to be in it already."""
+        if self.frame is None and frame is not None and frame.could_be_degrees(self.points):
+            raise ValueError(
+                f"{self.name} has plain coordinates that look like longitude and latitude, and "
+                "would be taken for metres. Read it with geographic=True."
+            )
         if self.frame is None or self.frame == frame:
             return self
         if frame is None:

@@ -14,7 +14,7 @@ LEFT, RIGHT = "south left", "south right"
 
 def test_a_scene_is_a_read_only_mapping_of_models():
     assert list(SCENE) == sorted(set(LEARNED.labels))
-    assert_same_model(SCENE[LEFT], gt.learn(LEARNED.labelled(LEFT)))
+    assert_same_model(SCENE[LEFT], gt.learn(LEARNED.labelled(LEFT), align=SCENE.align))
     with pytest.raises(TypeError):
         SCENE["new"] = SCENE[LEFT]
 
