@@ -29,8 +29,8 @@ def prose(path):
     return "\n".join(cell.source for cell in cells(path, "markdown"))
 
 
-def test_the_tour_links_to_all_ten_chapters():
-    assert [int(path.name[:2]) for path in CHAPTERS] == list(range(11))
+def test_the_tour_links_to_all_chapters():
+    assert [int(path.name[:2]) for path in CHAPTERS] == list(range(14))
     assert all(f"]({path.name})" in prose(CHAPTERS[0]) for path in CHAPTERS[1:])
 
 
