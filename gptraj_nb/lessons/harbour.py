@@ -9,6 +9,7 @@ from gptraj_nb.arrays import Array
 from gptraj_nb.lessons.explorer import Explorer, steps
 from gptraj_nb.lessons.layout import U
 from gptraj_nb.plots import traces
+from gptraj_nb.plots.drawing import Plane
 from gptraj_nb.plots.figure import Figure, Panel, panels
 from gptraj_nb.plots.ground import Map
 from gptraj_nb.plots.style import BLUE, GREY, INK, PALETTE, RED, colour
@@ -29,22 +30,13 @@ def _map(data: Sequence[Trace], frame: Frame | None, title: str) -> Panel:
     return Panel(data, title, x_range=x, y_range=y, equal=True, ground=Map(frame))
 
 
-def _traffic(week: Tracks, opacity: float) -> Trace:
-    """Every fix: thinning a recording would draw lines across the land."""
-    cuts = (np.flatnonzero(np.diff(track.t) > 300) + 1 for track in week)
-    parts = [
-        part for track, at in zip(week, cuts, strict=True) for part in np.split(track.points, at)
-    ]
-    return traces.polylines(parts, GREY, opacity=opacity)
-
-
 def plot_week(week: Tracks, speeds: Array) -> Figure:
     """The recordings on the map, beside a histogram of their steps' speeds."""
     counts, edges = np.histogram(speeds, np.arange(0, 18, 0.25))
     x, y = np.repeat(edges, 2)[1:-1], np.repeat(counts, 2)
     histogram = [traces.band(x, 0 * y, y), traces.line(x, y, width=1.5)]
     return panels(
-        _map([_traffic(week, 0.25)], week.frame, f"{len(week)} recordings"),
+        _map(Plane().traffic(week), week.frame, f"{len(week)} recordings"),
         Panel(histogram, "Steps from one fix to the next", SPEED, "steps"),
         height=380,
         gap=0.12,
@@ -110,7 +102,7 @@ def plot_network(scene: Scene, week: Tracks) -> Figure:
         for k, model in enumerate(models)
     ]
     return panels(
-        _map([_traffic(week, 0.3)], week.frame, f"A raw week of {len(week)} vessels"),
+        _map(Plane().traffic(week), week.frame, f"A raw week of {len(week)} vessels"),
         _map(routes, week.frame, f"The {len(scene)} routes learned from it"),
         height=400,
         gap=0.12,
