@@ -1,12 +1,13 @@
 """Chapter 12: a filter's belief as fixes arrive, and whether its probabilities come true."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
 from gptraj_nb.arrays import Array
 from gptraj_nb.lessons.explorer import Explorer, slider
-from gptraj_nb.lessons.layout import PROGRESS, plane, view
+from gptraj_nb.lessons.layout import PROGRESS, U, plane, view
 from gptraj_nb.plots import traces
 from gptraj_nb.plots.figure import Figure, Panel, panels
 from gptraj_nb.plots.style import GREY, INK, colour
@@ -21,16 +22,20 @@ def _routes(scene: Scene) -> list[traces.Trace]:
     ]
 
 
+def _view(scene: Scene) -> dict[str, Any]:
+    return view([Track(model.exact(U)[0], frame=model.frame) for model in scene.values()])
+
+
 def plot_sighting(scene: Scene, track: Track) -> Figure:
     """The routes, and the first fix of a track."""
     fix = traces.dots(*track.points[:1].T, INK, "first fix", 10)
-    return panels(plane([*_routes(scene), fix], scene.names), height=320)
+    return panels(plane([*_routes(scene), fix], scene.names, **_view(scene)), height=320)
 
 
 def explore_belief(scene: Scene, track: Track, beliefs: Array) -> Explorer:
     """A slider sets how many fixes have arrived. `beliefs` is (fixes, routes, places)."""
     routes, places = _routes(scene), np.linspace(0, 1, beliefs.shape[2])
-    frame = view([Track(model.exact(places)[0]) for model in scene.values()])
+    frame = _view(scene)
 
     def draw(count: int) -> Figure:
         belief = dict(zip(scene, beliefs[count - 1], strict=True))
