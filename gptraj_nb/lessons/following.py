@@ -28,7 +28,7 @@ def _view(scene: Scene) -> dict[str, Any]:
 
 def plot_sighting(scene: Scene, track: Track) -> Figure:
     """The routes, and the first fix of a track."""
-    fix = traces.dots(*track.points[:1].T, INK, "first fix", 10)
+    fix = traces.dots(track.points[:1, 0], track.points[:1, 1], INK, "first fix", 10)
     return panels(plane([*_routes(scene), fix], scene.names, **_view(scene)), height=320)
 
 
@@ -39,7 +39,7 @@ def explore_belief(scene: Scene, track: Track, beliefs: Array) -> Explorer:
 
     def draw(count: int) -> Figure:
         belief = dict(zip(scene, beliefs[count - 1], strict=True))
-        seen = traces.dots(*track.points[:count].T, INK, "fixes so far")
+        seen = traces.dots(track.points[:count, 0], track.points[:count, 1], INK, "fixes so far")
         along = [traces.line(places, belief[name], colour(k), name) for k, name in enumerate(scene)]
         return panels(
             plane([*routes, seen], scene.names, **frame),

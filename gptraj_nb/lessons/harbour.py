@@ -78,8 +78,8 @@ def explore_groups(outlines: Array, tree: Array, frame: Frame) -> Explorer:
         ]
         largest = outlines[groups == sizes.argmax()]
         ends = [
-            traces.dots(*largest[:, 0].T, BLUE, "starts", 5),
-            traces.dots(*largest[:, -1].T, RED, "ends", 5),
+            traces.dots(largest[:, 0, 0], largest[:, 0, 1], BLUE, "starts", 5),
+            traces.dots(largest[:, -1, 0], largest[:, -1, 1], RED, "ends", 5),
         ]
         return panels(
             _map([alone, *coloured], frame, "All groups"),
@@ -98,7 +98,7 @@ def plot_network(scene: Scene, week: Tracks) -> Figure:
     """The raw recordings beside the routes learned from them, whose width shows their traffic."""
     models = sorted(scene.values(), key=lambda model: model.count)
     routes = [
-        traces.line(*model.exact(U)[0].T, colour(k), width=0.3 * model.count**0.5)
+        Plane().line(model.exact(U)[0], colour(k), width=0.3 * model.count**0.5)
         for k, model in enumerate(models)
     ]
     return panels(

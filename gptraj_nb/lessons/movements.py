@@ -18,7 +18,7 @@ REACH = 8.0  # mm by which the sliders can move a point
 
 def plot_task(demonstrations: Tracks, targets: Array) -> Figure:
     """The demonstrations and the points to hit, beside their coordinates against time."""
-    wanted = traces.dots(*targets.T, RED, "wanted", 11, "x")
+    wanted = traces.dots(targets[:, 0], targets[:, 1], RED, "wanted", 11, "x")
     timed = [
         traces.polylines(
             [np.c_[each.t, each.points[:, d]] for each in demonstrations], colour(d), name, 0.8
@@ -35,12 +35,14 @@ def plot_task(demonstrations: Tracks, targets: Array) -> Figure:
 
 def plot_adapted(mean: Array, adapted: Mapping[str, Array], targets: Array) -> Figure:
     """A panel for each adapted path, over the mean that it came from."""
-    under = traces.line(*mean.T, GREY, "mean of the demonstrations", 1.5, "dash")
-    wanted = traces.dots(*targets.T, RED, "wanted", 11, "x")
+    under = traces.line(mean[:, 0], mean[:, 1], GREY, "mean of the demonstrations", 1.5, "dash")
+    wanted = traces.dots(targets[:, 0], targets[:, 1], RED, "wanted", 11, "x")
     return panels(
         *(
             plane(
-                [under, traces.line(*path.T, BLUE, "adapted"), wanted], ["x (mm)", "y (mm)"], title
+                [under, traces.line(path[:, 0], path[:, 1], BLUE, "adapted"), wanted],
+                ["x (mm)", "y (mm)"],
+                title,
             )
             for title, path in adapted.items()
         ),

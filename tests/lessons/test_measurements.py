@@ -10,6 +10,7 @@ from gptraj_nb.lessons import (
     check,
     cost,
     experiment,
+    following,
     likelihood,
     peers,
     regression,
@@ -89,3 +90,9 @@ def test_each_installed_peer_finds_the_route(name):
 def test_peers_that_are_not_installed_are_left_out(monkeypatch):
     monkeypatch.setattr(peers, "find_spec", lambda module: module == "gmr")
     assert peers.installed() == {"gmr": peers.gmr}
+
+
+def test_reliability_compares_what_was_stated_with_what_came_true():
+    stated, right = np.array([0.5, 0.55, 0.9, 1.0]), np.array([True, False, True, True])
+    expected = [[0.525, 0.5, 0.5], [0.95, 1, 0.5]]
+    np.testing.assert_allclose(following.reliability(stated, right), expected)
