@@ -56,8 +56,10 @@ def samples(moments: Moments, u: Array, count: int, rng: np.random.Generator) ->
     paths = Paths(moments, covariance)
     mean, weights = (rates(v, moments.clock, GRID, 2) for v in (moments.mean, paths.weights(GRID)))
     squares = (mean**2).sum(axis=1) + (weights @ np.einsum("idjd->ij", covariance) * weights).sum(1)
-    shares = largest_share(mean, weights @ draws, HARDEST * np.sqrt(max(squares.max(), 0)))
-    return moments.at(u)[0] + paths.weights(u) @ (shares[:, None, None] * draws)
+    limit = HARDEST * np.sqrt(max(squares.max(), 0))
+    for some in np.array_split(draws, 1 + draws.size // 100_000):  # To bound the memory.
+        some *= largest_share(mean, weights @ some, limit)[:, None, None]
+    return moments.at(u)[0] + paths.weights(u) @ draws
 
 
 def smooth(slices: int) -> Array:

@@ -6,7 +6,6 @@ import numpy as np
 
 from gptraj_nb.arrays import Array
 from gptraj_nb.model.moments import Moments
-from gptraj_nb.model.paths import variance_floor
 from gptraj_nb.model.slices import GRID
 from gptraj_nb.tracks import elastic
 from gptraj_nb.tracks.fixes import without_wild_fixes
@@ -23,7 +22,7 @@ def placed_on(route: Moments | None, tracks: Sequence[Track], align: str) -> Pla
 
 def warped_to(route: Moments, by_time: Placed) -> Placed:
     """Tracks placed by time, placed instead by their likeness to the route's mean."""
-    variance = route.variance.mean(axis=0) + route.noise + variance_floor(route)
+    variance = route.variance.mean(axis=0) + route.noise
     return elastic.warped(by_time, route.at(elastic.PLACES)[0], variance)
 
 

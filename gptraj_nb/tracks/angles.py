@@ -114,7 +114,7 @@ def _wraps(tracks: Sequence[Track], values: Array, turn: float) -> bool:
     inside = np.diff(owners) == 0
     steps = np.abs(np.diff(values[seen]))[inside]
     jumps = steps > turn / 2
-    if not jumps.any() or (~jumps).sum() < ORDINARY:
+    if not jumps.any() or (~jumps).sum() < 2 * len(tracks):  # Too few steps to call any usual.
         return False
     # Across a gap in time, anything can move that far.
     waits = np.diff(np.concatenate([track.t for track in tracks])[seen])[inside]

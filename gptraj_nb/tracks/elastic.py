@@ -20,9 +20,9 @@ TIMES, PLACES = np.linspace(0, 1, 65), np.linspace(0, 1, 513)
 # The places that one step may advance: from a quarter to four times the even pace of eight.
 STRIDES = np.arange(2, 33)
 # A pace that is e times too fast or slow costs as much as a miss of this many variances.
-STIFFNESS = 8.0
+STIFFNESS = 16.0
 # In steps: the warp is smoothed, or its corners would show as acceleration.
-SMOOTHING = 2.0
+SMOOTHING = 3.0
 # Of warping and averaging. The template hardly moves after the second.
 ROUNDS = 3
 
@@ -59,7 +59,9 @@ def registered(placed: Placed) -> Placed:
 
 def _warps(readings: Array, templates: Array, variance: Array) -> Array:
     """The progress (tracks, TIMES) of each reading, on one template or on one for each track."""
-    origin = templates[:1, :1]
+    # The floor keeps rounding from steering the warp, where the tracks hardly differ.
+    origin, size = templates[:1, :1], np.ptp(templates, axis=(0, 1))
+    variance = np.where(size > 0, variance + (1e-4 * size) ** 2, np.inf)
     readings, templates = ((part - origin) / np.sqrt(variance) for part in (readings, templates))
     lengths, own = (templates**2).sum(axis=2), (readings**2).sum(axis=2, keepdims=True)
     paces = STRIDES[::-1] * PLACES[1] / TIMES[1]
@@ -88,6 +90,5 @@ def _retimed(placed: Placed, warps: Array) -> Placed:
 
 
 def _variance(shapes: Array) -> Array:
-    """Of each coordinate about the mean; never so small that rounding steers the warp."""
-    least = (1e-4 * np.ptp(shapes, axis=(0, 1))) ** 2
-    return shapes.var(axis=0, ddof=1).mean(axis=0) + np.where(least > 0, least, 1.0)
+    """Of each coordinate about the mean."""
+    return shapes.var(axis=0, ddof=1).mean(axis=0) + np.finfo(float).tiny
