@@ -82,7 +82,7 @@ def _at_gaps(places: Array) -> Split:
     freedom = count - begins.sum(axis=2)
     valid = cuts.any(axis=2) & (freedom >= count / 2)
     freedom = np.maximum(freedom, 1)
-    # The chance that a spread comes out x times too small goes as x to minus its degrees of freedom.
+    # The chance of a spread x times too small goes as x to minus its degrees of freedom.
     needed = GAP * ODDS ** (1 / freedom) * np.sqrt(squares / freedom)
     strengths = valid * np.where(cuts, gaps[:, None], 1).min(axis=2) / (needed + 1e-12)
     axis, choice = np.unravel_index(strengths.argmax(), strengths.shape)

@@ -8,8 +8,8 @@ from gptraj_nb.arrays import Array
 from gptraj_nb.tracks.stack import Stack, ratio
 from gptraj_nb.tracks.track import Track
 
-# A fix is out of reach at this many times its track's top speed. White noise stays below it.
-TOO_FAST = 4
+# A fix is out of reach at this many times its track's top speed.
+TOO_FAST = 3
 # A longer run is a real excursion.
 LONGEST_RUN = 3
 
@@ -62,10 +62,12 @@ def wild(stack: Stack) -> Array:
 
 def _top_speed(stack: Stack, speeds: Array) -> Array:
     """The upper quartile of each track's speeds, or more if it keeps that up in one direction."""
-    # The two steps of one wild fix lie above the quartile, however short the track.
-    share = np.clip((stack.sizes - 3.5) / np.maximum(stack.sizes - 2, 1), 0, 0.75)
-    usual = stack.quantile(ratio(stack.lengths, stack.durations), share, stack.durations > 0)
-    onward = np.einsum("nd,nd->n", stack.steps, stack.steps.take(stack.ahead, axis=0)) > 0
+    # A short track takes a lower quantile, so that the steps of two wild fixes lie above it.
+    share = np.clip((stack.sizes - 5.5) / np.maximum(stack.sizes - 2, 1), 0.5, 0.75)
+    onward = np.einsum("nd,nd->n", stack.steps, stack.steps.take(stack.ahead, axis=0)) >= 0
+    # Steps that turn back are noise, whose tail is long, so they count double.
+    weighted = ratio(stack.lengths, stack.durations) * np.where(onward, 1, 2)
+    usual = stack.quantile(weighted, share, stack.durations > 0)
     two_steps = onward * np.minimum(speeds, speeds[stack.ahead])
     three_steps = np.minimum(two_steps, two_steps[stack.ahead])
     return np.maximum(usual, np.maximum.reduceat(three_steps, stack.first))

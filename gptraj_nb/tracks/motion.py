@@ -10,7 +10,7 @@ from gptraj_nb.tracks.stack import Stack, norms, ratio
 # An object stands still below this share of its cruising speed.
 STILL = 0.15
 # Speed is taken over a window in which cruising covers this many times the jitter. Then white
-# noise passes the still speed in about one window of twenty.
+# noise seldom passes the still speed.
 CLEAR = 30
 # In twice the time, the squared distance grows 4 times in travel, 2 in drift and 1 in jitter.
 DIRECTED, STRAIGHT = 2.5, 3.5
@@ -76,7 +76,10 @@ def still_speed(stack: Stack, motion: Motion) -> float | None:
 
 def parked(stack: Stack, motion: Motion, still: float | None, on_earth: bool) -> Array:
     """Whether each track only jitters about one place, or drifts slowly and goes nowhere."""
-    size, time = stack.extents(stack.first, stack.last), stack.total(stack.durations * ~stack.silent)
+    size, time = (
+        stack.extents(stack.first, stack.last),
+        stack.total(stack.durations * ~stack.silent),
+    )
     jitters = motion.confined & (motion.growth < DIRECTED) & (stack.sizes >= FEWEST_FOR_JITTER)
     slow = on_earth & swings(size, time)
     if still is not None:

@@ -13,6 +13,10 @@ from gptraj_nb.tracks.gaps import gaps, shortest_gap
 from gptraj_nb.tracks.motion import motion, parked, still_speed
 from gptraj_nb.tracks.stack import Stack, runs
 from gptraj_nb.tracks.stops import shortest_stop, spells
+from gptraj_nb.tracks.track import Track
+
+# Where times are dates: no red light lasts ten minutes.
+LONG_WAIT_SECONDS = 600
 
 
 class Limits(NamedTuple):
@@ -70,6 +74,7 @@ def trips(tracks: Iterable[Any], stop: Any = None, gap: Any = None) -> Tracks:
 
 def cut(tracks: Iterable[Any], limits: Limits | None = None) -> Cut:
     """`trips`, with more detail. Recordings affect each other only through the limits not given."""
+    tracks = [tracks] if isinstance(tracks, Track) else tracks
     given = tracks if isinstance(tracks, Tracks) else Tracks(tracks)
     if not given:
         return Cut(Tracks([], given.names, TripReport()), *np.zeros((2, 0), dtype=int))
@@ -108,7 +113,9 @@ def _spans(stack: Stack, tracks: Tracks, limits: Limits) -> tuple[Array, Array, 
     breaks = silences | parked(stack, moves, still, on_earth)[stack.owner]
     breaks[stack.last] = True
     start, end, standing = found = spells(stack, moves, breaks, on_earth)
-    stop = limits.stop or shortest_stop(stack, moves, found, dated)
+    # Limits read from whole trips have no stop. Against those, one long wait is a stall.
+    long = LONG_WAIT_SECONDS if dated and limits.still is None else np.inf
+    stop = limits.stop or shortest_stop(stack, moves, found, long)
 
     rests = standing & (stack.t[end] - stack.t[start] >= (stop or np.inf))
     travels = np.isin(stack.owner, stack.owner[start[~standing]])
