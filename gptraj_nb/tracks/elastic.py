@@ -20,7 +20,7 @@ TIMES, PLACES = np.linspace(0, 1, 65), np.linspace(0, 1, 513)
 # The places that one step may advance: from a quarter to four times the even pace of eight.
 STRIDES = np.arange(2, 33)
 # A pace that is e times too fast or slow costs as much as a miss of this many variances.
-STIFFNESS = 16.0
+STIFFNESS = 4.0
 # In steps: the warp is smoothed, or its corners would show as acceleration.
 SMOOTHING = 3.0
 # Of warping and averaging. The template hardly moves after the second.

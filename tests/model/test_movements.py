@@ -159,3 +159,9 @@ def test_elastic_alignment_ignores_units_and_constant_coordinates():
 def test_bad_arguments_are_refused(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_peaks_that_do_not_overlap_are_aligned():
+    shifts = np.linspace(-0.25, 0.25, 7)
+    tracks = [gt.Track(np.exp(-(((U - 0.5 - shift) / 0.05) ** 2)), U) for shift in shifts]
+    assert gt.learn(tracks, align="elastic").exact(U)[0].max() > 0.98
