@@ -12,7 +12,7 @@ import numpy as np
 from gptraj_nb.lessons.explorer import Explorer
 
 # These bound the time to build the book, and the size of a page with two explorers.
-MOST_FRAMES, MOST_BYTES = 150, 2_000_000
+MOST_FRAMES, MOST_BYTES = 256, 2_000_000
 
 
 def values_of(control: Any) -> list[Any]:

@@ -20,7 +20,7 @@ for (const box of document.querySelectorAll(".frames")) {
   const { controls, frames, pool } = JSON.parse(box.querySelector("script").textContent);
   const inputs = controls.map(control);
   const figure = element("div", {});
-  const note = "These frames were computed ahead. The notebook has finer steps, and takes clicks.";
+  const note = "These frames were computed ahead. To click or drag in a figure, run the notebook.";
   box.append(
     element("div", { className: "controls" }, ...inputs.map(({ label }) => label)),
     figure,
