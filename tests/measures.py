@@ -72,10 +72,10 @@ def clustered(tracks, routes):
     return counts[linear_sum_assignment(-counts)].sum() / len(tracks)
 
 
-def path_errors(path, track):
+def path_errors(path, track, align="time"):
     """From the track's second half to `path` on FINE: at equal progress, and at its nearest."""
     seen = len(track.head(0.5))
-    u, rest = gt.aligned(track)[0][seen:], track.points[seen:]
+    u, rest = gt.aligned(track, align)[0][seen:], track.points[seen:]
     matched = np.transpose([np.interp(u, FINE, column) for column in path.T])
     return [np.linalg.norm(matched - rest, axis=1).mean(), cdist(rest, path).min(axis=1).mean()]
 
@@ -85,7 +85,7 @@ def completion_errors(scene, unseen):
     errors = []
     for track in unseen:
         model, half = scene[track.label], track.head(0.5)
-        progress = gt.aligned(track)[0][len(half) - 1]
+        progress = gt.aligned(track, scene.align)[0][len(half) - 1]
         guesses = model, model.complete(half, progress), model.complete(half)
-        errors.append([path_errors(guess.predict(FINE)[0], track) for guess in guesses])
+        errors.append([path_errors(guess.predict(FINE)[0], track, scene.align) for guess in guesses])
     return np.mean(errors, axis=0)

@@ -60,7 +60,7 @@ def fit_routes(
     regular = {k: rows[screening.regular(placed.take(rows))] for k, rows in members.items()}
     routes = _learned(placed, regular, align, executor)
     scorer = Scorer([route.moments for route in routes], align, periods)
-    if dissolve and (mere := mere_stretches(scorer)).any():
+    if dissolve and (mere := mere_stretches(scorer, [route.smooth for route in routes])).any():
         routes = list(compress(routes, ~mere))
         scorer = Scorer([route.moments for route in routes], align, periods)
     learned = Placed.together([route.placed for route in routes])

@@ -1,5 +1,6 @@
 """Learning from trips that cover only a stretch of their route."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ from gptraj_nb.arrays import Array
 from gptraj_nb.model.matching import PROBES, readings
 from gptraj_nb.model.moments import Moments
 from gptraj_nb.model.paths import Paths, on_grid
-from gptraj_nb.model.slices import GRID, combine_joint, on_slices
+from gptraj_nb.model.slices import GRID, combine_joint
 from gptraj_nb.scene.calibration import FALSE_ALARM, FEWEST_TRACKS, threshold
 from gptraj_nb.scene.judging import judge
 from gptraj_nb.scene.scoring import Scorer
@@ -41,13 +42,19 @@ def with_fragments(route: Moments, trips: Placed) -> Moments:
     return route.merge(replace(together, count=len(trips), clock=None))
 
 
-def mere_stretches(scorer: Scorer) -> Array:
-    """Whether each route only gathers fragments of a longer one, which begin or end at random."""
-    means, limit = on_slices(scorer.corridors.mean), threshold(np.empty(0), scorer, FALSE_ALARM)
-    count, slices = means.shape[:2]
-    lengths = np.linalg.norm(np.diff(means, axis=1), axis=2).sum(axis=1)
+def mere_stretches(scorer: Scorer, smooth: Sequence[Array]) -> Array:
+    """Whether each route only gathers fragments of a longer one, which begin or end at random.
+
+    `smooth` holds each route's trips at the slices. The most central one speaks for the rest,
+    since the mean of unlike stretches cuts corners.
+    """
+    apart = (((own - own.mean(axis=0)) ** 2).sum(axis=(1, 2)) for own in smooth)
+    central = np.array([own[far.argmin()] for own, far in zip(smooth, apart, strict=True)])
+    limit = threshold(np.empty(0), scorer, FALSE_ALARM)
+    count, slices = central.shape[:2]
+    lengths = np.linalg.norm(np.diff(central, axis=1), axis=2).sum(axis=1)
     u = np.tile(np.linspace(0, 1, slices), count)
-    as_trips = Placed(u, np.concatenate(means), u * np.nan, np.full(count, slices), lengths)
+    as_trips = Placed(u, np.concatenate(central), u * np.nan, np.full(count, slices), lengths)
     scatter = np.array([(r.variance[[0, -1]] + r.noise).sum(axis=1).max() for r in scorer.routes])
     mere, host = np.zeros(count, dtype=bool), np.arange(count)
     longer, unsettled = lengths[:, None] < (1 - SLACK) * lengths, np.ones(count, dtype=bool)

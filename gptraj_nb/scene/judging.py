@@ -57,7 +57,8 @@ def judge(scorer: Scorer, trips: Placed, allowed: Array | None = None) -> Verdic
     whole, seen = _as_whole(scorer, trips, priors)
     course = scorer.course(seen, whole.argmax(axis=1))
 
-    doubtful, trips = np.flatnonzero(course.score > ORDINARY), replace(seen, u=trips.u)
+    doubtful = np.flatnonzero((course.score > ORDINARY) | (trips.extents == 0))
+    trips = replace(seen, u=trips.u)
     owner, route, ends, doubts, evidence = _as_fragments(scorer, trips, doubtful, allowed)
     parts = np.full(whole.shape, -np.inf)
     parts[owner, route] = evidence + priors[owner, route]
@@ -68,9 +69,10 @@ def judge(scorer: Scorer, trips: Placed, allowed: Array | None = None) -> Verdic
     chosen = (route == best[owner]) & (parts > whole)[owner, route]
     stretch[owner[chosen]], doubt[owner[chosen]] = ends[chosen], doubts[chosen] @ [-1, 1] @ [-1, 1]
     trips = replace(trips, u=np.where(doubt[trips.owners] > 0, trips.u, seen.u))
-    if len(doubtful):
-        again = scorer.course(trips.take(doubtful).within(*stretch[doubtful].T), best[doubtful])
-        course.score[doubtful], course.distance[trips.rows(doubtful)] = again
+    for rows, score in ((doubt[doubtful] > 0, scorer.fragment_course), (doubt[doubtful] == 0, scorer.course)):
+        if len(rows := doubtful[rows]):
+            again = score(trips.take(rows).within(*stretch[rows].T), best[rows])
+            course.score[rows], course.distance[trips.rows(rows)] = again
     late = timing(scorer.routes, trips, best, stretch, doubt)
     return Verdicts(trips, probabilities, best, stretch, doubt, course, late)
 

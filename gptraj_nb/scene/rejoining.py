@@ -1,6 +1,5 @@
 """Cutting recordings with the routes in view: a halt in mid-route does not end a trip."""
 
-import math
 from dataclasses import replace
 from typing import TYPE_CHECKING, cast
 
@@ -23,9 +22,7 @@ LONGEST_HALT = 3
 
 def cut_on_routes(scene: "Scene", recordings: Tracks) -> tuple[Cut, Verdicts | None]:
     """The trips, cut as the scene's own were, and the verdicts on them."""
-    # A scene that was learned from single trips does not know how long a stop is.
-    limits = scene.limits._replace(stop=None) if scene.limits.stop == math.inf else scene.limits
-    trips, recording, bad_fixes = pieces = cut(recordings, limits)
+    trips, recording, bad_fixes = pieces = cut(recordings, scene.limits)
     if (found := scene.verdicts(trips)) is None or not (
         resumed := _resumed(scene, pieces, found)
     ).any():

@@ -20,6 +20,8 @@ from gptraj_nb.tracks.place import Placed
 POWER = 6
 # With no two tracks on any route, paths are taken to spread by this share of a route's size.
 UNKNOWN_SPREAD = 0.05
+# A fragment may spread by this share of its own size more than the scene's usual route does.
+FRAGMENT_SPREAD = 0.05
 NUMBERS_AT_ONCE = 2_000_000
 
 
@@ -54,6 +56,23 @@ class Scorer:
         """The Mahalanobis distance of every fix from its trip's `route`, for each dimension."""
         on = route[trips.owners]
         return _course(trips, self.squares(on, trips.u, trips.points))
+
+    def fragment_course(self, trips: Placed, route: Array) -> Course:
+        """The same for fragments, which must also follow the route closely for their own size.
+
+        Otherwise any short trip would lie within the band of some long, broad route.
+        """
+        on, mean = route[trips.owners], self.corridors.mean
+        offsets = trips.points - on_grid(mean, trips.u, on)
+        heading = on_grid(mean, trips.u + GRID[1], on) - on_grid(mean, trips.u - GRID[1], on)
+        along = (offsets * heading).sum(axis=1) ** 2 / ((heading**2).sum(axis=1) + 1e-300)
+        across = np.maximum((offsets**2).sum(axis=1) - along, 0)
+        spans = np.fmax.reduceat(trips.points, trips.starts) - np.fmin.reduceat(trips.points, trips.starts)
+        widths = (self.corridors.sd**2).mean(axis=1).sum(axis=1)
+        usual = np.quantile(widths, 0.5, weights=self.counts, method="inverted_cdf")
+        allowed = usual + FRAGMENT_SPREAD**2 * (spans**2).sum(axis=1)
+        squares = self.squares(on, trips.u, trips.points)
+        return _course(trips, np.fmax(squares, across / allowed[trips.owners]))
 
     def squares(self, route: Array, u: Array, points: Array) -> Array:
         """The squared distance of each point (N, D) from its `route` at progress `u`."""

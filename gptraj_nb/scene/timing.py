@@ -45,7 +45,7 @@ def timing(
     elapsed[:, 0] = 0
     taken, u = elapsed[:, TO] - elapsed[:, FROM], stretch[:, :1] + np.diff(stretch) * MARKS
     scores, delay = np.zeros(taken.shape), np.zeros(len(trips))
-    timed = ~np.isnan(trips.t[trips.starts])
+    timed = trips.t[trips.ends] > 0
     for index in np.unique(route[timed]):
         if (clock := routes[index].clock) is None:
             continue

@@ -58,3 +58,20 @@ def test_a_completion_may_begin_anywhere():
     completion = model.complete(gt.Track(path[40:71]))
     assert completion.progress == pytest.approx(0.7, abs=0.04)
     assert abs(completion.mean([0.8]) - path[80])[0, 1] < 1.5
+
+
+def test_a_long_broad_route_does_not_swallow_short_trips():
+    def lane(count, length, spread, label):
+        rng, line = np.random.default_rng(0), np.outer(U, [length, 0])
+        return [gt.Track(rng.normal(line + [0, rng.normal(0, spread)], 1), label=label) for _ in range(count)]
+
+    scene = gt.learn_scene(lane(100, 1000, 10, "narrow") + lane(10, 50_000, 1500, "broad"))
+    short = gt.Track(np.outer(U, [800, 300]) + np.array([20_000, 1000]))
+    half = gt.Track(np.outer(U, [25_000, 0]) + np.array([20_000, 1000]))
+    assert list(scene.flag([short, half])) == [True, False]
+
+
+def test_one_fix_is_a_fragment():
+    ferry = gt.datasets.ferry()
+    fixes = [track.part(slice(k % 10, k % 10 + 1)) for k, track in enumerate(ferry[1::2])]
+    assert gt.learn_scene(ferry[::2]).flag(fixes).mean() <= 0.03

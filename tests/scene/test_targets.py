@@ -4,6 +4,7 @@ import pytest
 
 import gptraj_nb as gt
 from measures import classified, clustered, completion_errors, left_out_auc
+from scenarios import halves
 
 
 @pytest.mark.parametrize(("name", "target"), [("cross", 0.9975), ("casia", 0.95)])
@@ -31,3 +32,11 @@ def test_completing_the_second_half(casia):
     mean, given, inferred = completion_errors(gt.learn_scene(casia[::2]), casia[1::2])
     assert given[0] <= 0.65 * mean[0]
     assert inferred[1] <= 0.8 * mean[1]
+
+
+@pytest.mark.parametrize(("name", "target"), [("cross", 0.94), ("casia", 0.92)])
+def test_random_halves_are_named_and_not_flagged(name, target, request):
+    tracks = request.getfixturevalue(name)
+    scene, unseen = gt.learn_scene(tracks[::2]), gt.Tracks(halves(tracks[1::2]))
+    assert classified(scene, unseen) >= target
+    assert scene.flag(unseen).mean() <= 0.03
