@@ -87,5 +87,7 @@ def completion_errors(scene, unseen):
         model, half = scene[track.label], track.head(0.5)
         progress = gt.aligned(track, scene.align)[0][len(half) - 1]
         guesses = model, model.complete(half, progress), model.complete(half)
-        errors.append([path_errors(guess.predict(FINE)[0], track, scene.align) for guess in guesses])
+        errors.append(
+            [path_errors(guess.predict(FINE)[0], track, scene.align) for guess in guesses]
+        )
     return np.mean(errors, axis=0)

@@ -10,7 +10,9 @@ import gptraj_nb as gt
 def halves(tracks, seed=0):
     """A random half of each track's steps."""
     rng, sizes = np.random.default_rng(seed), [len(track) // 2 + 1 for track in tracks]
-    starts = [rng.integers(len(track) - size + 1) for track, size in zip(tracks, sizes, strict=True)]
+    starts = [
+        rng.integers(len(track) - size + 1) for track, size in zip(tracks, sizes, strict=True)
+    ]
     return [t.part(slice(a, a + n)) for t, a, n in zip(tracks, starts, sizes, strict=True)]
 
 
@@ -48,7 +50,9 @@ def straight_lines(like, count, seed=0):
     rng, points = np.random.default_rng(seed), np.vstack([track.points for track in like])
     ends = rng.uniform(points.min(axis=0), points.max(axis=0), (count, 2, points.shape[1]))
     first = like[0]
-    return [replace(first, points=np.linspace(*pair, len(first)), id=None, label=None) for pair in ends]
+    return [
+        replace(first, points=np.linspace(*pair, len(first)), id=None, label=None) for pair in ends
+    ]
 
 
 def bus_line(whole, partial, seed=0, label=None):
@@ -58,7 +62,8 @@ def bus_line(whole, partial, seed=0, label=None):
     road = np.cumsum(4.5 * np.column_stack([np.cos(heading), np.sin(heading)]), axis=0)
     trips = []
     for index in range(whole + partial):
-        pace = rng.uniform(1100, 1400) * np.exp(0.15 * rng.normal(size=3) @ np.sin(np.outer([3, 8, 17], s) + rng.uniform(0, 6, (3, 1))))
+        pace, traffic = rng.uniform(1100, 1400), 0.15 * rng.normal(size=3)
+        pace *= np.exp(traffic @ np.sin(np.outer([3, 8, 17], s) + rng.uniform(0, 6, (3, 1))))
         arrivals = np.cumsum(pace) / len(s)
         t = np.linspace(arrivals[0], arrivals[-1], int(arrivals[-1] / 15))
         u = np.interp(t, arrivals, s)

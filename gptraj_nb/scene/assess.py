@@ -116,7 +116,7 @@ def assessed(
         pieces = Cut(whole, np.arange(len(given)), np.zeros(len(given), dtype=int))
         found = scene.verdicts(whole)
     trips, recording, bad_fixes = pieces
-    suspects = np.flatnonzero(found.anomaly > scene.threshold(false_alarm)) if found else []
+    suspects = np.flatnonzero(found.anomaly > scene.threshold(false_alarm) if found else [])
 
     idle = np.setdiff1d(np.arange(len(given)), recording)
     rows, recording = [*trips, *(given[index] for index in idle)], np.append(recording, idle)
@@ -129,5 +129,5 @@ def assessed(
         np.pad(bad_fixes, (0, len(idle)))[order],
         order < len(trips),
         found,
-        evidence(scene.scorer, found, np.array(suspects)) if found and len(suspects) else None,
+        evidence(scene.scorer, found, suspects) if found and len(suspects) else None,
     )

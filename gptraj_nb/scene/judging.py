@@ -69,7 +69,10 @@ def judge(scorer: Scorer, trips: Placed, allowed: Array | None = None) -> Verdic
     chosen = (route == best[owner]) & (parts > whole)[owner, route]
     stretch[owner[chosen]], doubt[owner[chosen]] = ends[chosen], doubts[chosen] @ [-1, 1] @ [-1, 1]
     trips = replace(trips, u=np.where(doubt[trips.owners] > 0, trips.u, seen.u))
-    for rows, score in ((doubt[doubtful] > 0, scorer.fragment_course), (doubt[doubtful] == 0, scorer.course)):
+    for rows, score in (
+        (doubt[doubtful] > 0, scorer.fragment_course),
+        (doubt[doubtful] == 0, scorer.course),
+    ):
         if len(rows := doubtful[rows]):
             again = score(trips.take(rows).within(*stretch[rows].T), best[rows])
             course.score[rows], course.distance[trips.rows(rows)] = again
@@ -80,7 +83,7 @@ def judge(scorer: Scorer, trips: Placed, allowed: Array | None = None) -> Verdic
 def _as_whole(scorer: Scorer, trips: Placed, priors: Array) -> tuple[Array, Placed]:
     """The log odds (T, routes) as whole trips, and each trip as its likeliest route sees it."""
     odds, probes, likeliest = priors.copy(), trips.at(PROBES), trips
-    for route in np.flatnonzero(np.isfinite(priors).any(axis=0)):
+    for route in np.flatnonzero(np.isfinite(priors).any(axis=0)).tolist():
         seen = scorer.seen_from(route, trips)
         odds[:, route] += _fit(scorer, route, PROBES, probes if seen is trips else seen.at(PROBES))
         if seen is not trips:

@@ -52,7 +52,7 @@ def _resumed(scene: "Scene", pieces: Cut, found: Verdicts) -> Array:
     )
     resumed = np.zeros(len(trips), dtype=bool)
     if spliced := scene.verdicts(
-        [_joined([trips[k - 1], trips[k]], starts[k] - ends[k - 1]) for k in later]
+        [_joined([trips[k - 1], trips[k]], starts[k] - ends[k - 1]) for k in later.tolist()]
     ):
         resumed[later] = (spliced.course.score <= limit) & ~is_fragment(spliced.stretch)
     return resumed

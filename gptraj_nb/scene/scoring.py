@@ -67,7 +67,9 @@ class Scorer:
         heading = on_grid(mean, trips.u + GRID[1], on) - on_grid(mean, trips.u - GRID[1], on)
         along = (offsets * heading).sum(axis=1) ** 2 / ((heading**2).sum(axis=1) + 1e-300)
         across = np.maximum((offsets**2).sum(axis=1) - along, 0)
-        spans = np.fmax.reduceat(trips.points, trips.starts) - np.fmin.reduceat(trips.points, trips.starts)
+        spans = np.fmax.reduceat(trips.points, trips.starts) - np.fmin.reduceat(
+            trips.points, trips.starts
+        )
         widths = (self.corridors.sd**2).mean(axis=1).sum(axis=1)
         usual = np.quantile(widths, 0.5, weights=self.counts, method="inverted_cdf")
         allowed = usual + FRAGMENT_SPREAD**2 * (spans**2).sum(axis=1)

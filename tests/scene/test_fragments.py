@@ -63,7 +63,10 @@ def test_a_completion_may_begin_anywhere():
 def test_a_long_broad_route_does_not_swallow_short_trips():
     def lane(count, length, spread, label):
         rng, line = np.random.default_rng(0), np.outer(U, [length, 0])
-        return [gt.Track(rng.normal(line + [0, rng.normal(0, spread)], 1), label=label) for _ in range(count)]
+        return [
+            gt.Track(rng.normal(line + [0, rng.normal(0, spread)], 1), label=label)
+            for _ in range(count)
+        ]
 
     scene = gt.learn_scene(lane(100, 1000, 10, "narrow") + lane(10, 50_000, 1500, "broad"))
     short = gt.Track(np.outer(U, [800, 300]) + np.array([20_000, 1000]))

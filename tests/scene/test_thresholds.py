@@ -20,7 +20,10 @@ def test_the_quantile_is_exceeded_at_the_rate_asked_for(rate, count):
 
 @pytest.mark.parametrize("rate", [0.05, 0.2])
 def test_unseen_trips_are_flagged_at_the_rate_asked_for(rate):
-    scenes, unseen = [gt.learn_scene(gt.datasets.crossing(s, 60)) for s in (1, 2, 3)], gt.datasets.crossing(0, 150)
+    scenes, unseen = (
+        [gt.learn_scene(gt.datasets.crossing(s, 60)) for s in (1, 2, 3)],
+        gt.datasets.crossing(0, 150),
+    )
     assert np.mean([scene.flag(unseen, rate) for scene in scenes]) == pytest.approx(rate, rel=0.25)
 
 
