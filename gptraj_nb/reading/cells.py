@@ -29,7 +29,9 @@ def sections(text: str) -> dict[str, pd.DataFrame]:
     pieces = _BLANK_THEN_WORDS.split(text)
     parts = [[pieces[0]]]
     for piece in pieces[1:]:
-        if _is_table(parts[-1][-1]) and _is_table(piece) and _title(piece) != _title(parts[-1][0]):
+        last = parts[-1][-1]
+        is_new = _title(piece) != _title(parts[-1][0]) and last.count('"') % 2 == 0
+        if is_new and _is_table(last) and _is_table(piece):
             parts.append([])
         parts[-1].append(piece)
     texts = ["\n\n".join(part) for part in parts]
@@ -61,7 +63,7 @@ def table_in(text: str, separators: str = _SEPARATORS) -> pd.DataFrame:
         _check_quotes(
             [pd.Series(ragged, dtype=TEXT), *(body[name] for name in body)], separator, width
         )
-    table, skipped = _data_rows(body)
+    table, skipped = _data_rows(body, header.names or [])
     names = header.names or [""] * width
     if len(table) and not names[-1] and as_text(table.iloc[:, -1]).eq("").all():
         table, names = table.iloc[:, :-1], names[:-1]  # every line ended with a separator
@@ -143,14 +145,17 @@ def _check_quotes(columns: list[pd.Series], separator: str, width: int) -> None:
                 )
 
 
-def _data_rows(body: pd.DataFrame) -> tuple[pd.DataFrame, int]:
-    """The rows without blank ones, units above and a total below; and the count of those two."""
+def _data_rows(body: pd.DataFrame, names: list[str]) -> tuple[pd.DataFrame, int]:
+    """The rows that hold data, and the count of those with units, the header again or a total."""
     blank = body
     for name in body:
-        if len(blank):
-            blank = blank[as_text(blank[name]) == ""]
-    body = body.drop(blank.index) if len(blank) else body
+        blank = blank[as_text(blank[name]) == ""] if len(blank) else blank
+    again = body[body["0"].isin(list(filter(None, names)))].head(10_000)
+    again = again.loc[[set(map(str.strip, row)) == set(names) for row in again.to_numpy()]]
+    if any(list(map(str.strip, row)) != names for row in again.to_numpy()):
+        raise ValueError("A second header puts the columns in another order. Split the file there.")
+    body = body.drop(blank.index.union(again.index)) if len(blank) or len(again) else body
     top = body.head(5).to_numpy().tolist()
     units = next((index for index, row in enumerate(top) if has_value(row)), 0)
     totals = int(any(re.fullmatch(r"(?i)\s*(totals?|sum):?\s*", c) for c in body.iloc[-1:, 0]))
-    return body.iloc[units : len(body) - totals].reset_index(drop=True), units + totals
+    return body.iloc[units : len(body) - totals].reset_index(drop=True), units + totals + len(again)

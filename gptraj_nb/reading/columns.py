@@ -1,6 +1,5 @@
 """Which columns hold the id, the time, the coordinates and the label, going by their names."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
@@ -10,15 +9,14 @@ import numpy as np
 import pandas as pd
 
 from gptraj_nb.reading import names
-from gptraj_nb.reading.errors import ReadError
-from gptraj_nb.reading.ids import Names, codes, named_ids, numbers_rows
+from gptraj_nb.reading.errors import Guess, ReadError, either
+from gptraj_nb.reading.ids import codes, named_ids, numbers_rows
 from gptraj_nb.reading.limits import MAX_DIMENSIONS
-from gptraj_nb.reading.names import matching, seconds_in
-from gptraj_nb.reading.times import is_clock, is_date, is_hhmmss
-from gptraj_nb.reading.values import as_text, filled, mostly, plain_numbers, sample
+from gptraj_nb.reading.names import Names, matching
+from gptraj_nb.reading.time_columns import check_days, guess_time
+from gptraj_nb.reading.values import as_text, filled, mostly, named, plain_numbers
 
 Choice = str | int | Sequence[str | int] | None  # None guesses; False says that there is none
-Guess = tuple[Names, ReadError | None]  # the best guess, and the reason to doubt it
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,7 @@ def choose_columns(table: pd.DataFrame, given: dict[str, Choice], strict: bool =
     """The given columns, and guesses for the rest. If `strict`, a doubtful guess is an error."""
     chosen = fixed_roles(table)
     chosen |= {role: _find(table, role, name) for role, name in given.items() if name is not None}
-    guessers = {"coords": _coords, "time": _time, "id": _id, "label": _label}
+    guessers = {"coords": _coords, "time": guess_time, "id": _id, "label": _label}
     for role, guesser in guessers.items():
         if role not in chosen:
             # One column may be both the id and the label.
@@ -54,7 +52,7 @@ def choose_columns(table: pd.DataFrame, given: dict[str, Choice], strict: bool =
     if strict and not 0 < len(chosen["coords"]) <= MAX_DIMENSIONS:
         raise ReadError(f"Coordinates take from 1 to {MAX_DIMENSIONS} columns.", check=["coords"])
     if strict and given["time"] is None and len(chosen["time"]) == 1:
-        _check_days(table, chosen["id"], *chosen["time"])
+        check_days(table, chosen["id"], *chosen["time"])
     if len(chosen["label"]) > 1:
         raise ReadError("A label takes one column.", check=["label"])
     id, time, label = (unlisted(chosen[role]) for role in ("id", "time", "label"))
@@ -118,18 +116,6 @@ def _shortest(table: pd.DataFrame, found: Names) -> str | list[str]:
     return name if means else list(found)
 
 
-def _either(role: str, options: list) -> ReadError | None:
-    if len(options) < 2:
-        return None
-    return ReadError(
-        f"The {role} could be any of {_some(options, 6)}.", *({role: o} for o in options)
-    )
-
-
-def _named(table: pd.DataFrame, pattern: str) -> list[str]:
-    return [name for name in matching(table.columns, pattern) if filled(table[name])]
-
-
 def _coords(table: pd.DataFrame) -> Guess:
     options = [
         (*found[:2], *(z for z in found[2:] if filled(table[z])))
@@ -177,72 +163,12 @@ def _moves(table: pd.DataFrame, position: Names) -> bool:
     return False
 
 
-def _time(table: pd.DataFrame) -> Guess:
-    options = next(filter(None, (_named(table, pattern) for pattern in names.TIME)), None)
-    options = options or [name for name in table if is_date(table[name]) or is_clock(table[name])]
-    dates = [name for name in _named(table, names.DATE) if is_date(table[name])]
-    fractions = [name for name in table if _is_fraction(table, name)]
-    parts = _named(table, names.CALENDAR)
-    if len(parts) > 2 and set(options) <= {*parts, *fractions, *dates}:
-        parts = list(dict.fromkeys([*dates[:1], *parts, *fractions]))
-        return tuple(parts), ReadError(f"The time is spread over {parts}.", {"time": parts})
-    wholes = [name for name in options if name not in fractions]
-    wholes = wholes or [name for name in table if seconds_in(name) == 1]
-    if len(fractions) == len(wholes) == 1 and _is_to_the_second(table[wholes[0]]):
-        options = wholes
-    else:
-        fractions = []
-    if not options:
-        timed = [name for name in table.columns if names.has_unit(name, "s|sec|ms")]
-        fixes = ({"time": fix} for fix in [*timed, False])
-        return tuple(timed[:1]), ReadError(
-            f"The time could be in {timed}.", *fixes
-        ) if timed else None
-    clocks = [name for name in table if dates and is_clock(table[name])]
-    clocks += [name for name in options if dates and is_hhmmss(table[name], beside_date=True)]
-    if clocks and set(options) <= {*clocks, *dates}:
-        pairs = [[date, clock, *fractions] for date in dates for clock in clocks]
-        return tuple(pairs[0]), _either("time", pairs)
-    return (options[0], *fractions), _either("time", options)
-
-
-def _is_fraction(table: pd.DataFrame, name: str) -> bool:
-    """Whether the column counts the milli-, micro- or nanoseconds within a second."""
-    unit = seconds_in(name) or 1
-    if unit >= 1 or not re.fullmatch(names.FRACTION, name) or not mostly(table[name], r"\d+"):
-        return False
-    return np.nanmax(plain_numbers(table[name])) * unit < 1
-
-
-def _is_to_the_second(column: pd.Series) -> bool:
-    """Whether the times are whole seconds, with no fraction of their own."""
-    if seconds_in(str(column.name)) != 1 and not mostly(column, r".*:\d\d:\d\d.*|\d{10}"):
-        return False
-    return not any(re.search(r"[.,]\d*[1-9]\d*\D*$", text) for text in sample(column))
-
-
-def _check_days(table: pd.DataFrame, id: Names, time: str) -> None:
-    """Refuse a small number as the time of tracks that span several dates: it may start again."""
-    for date in _named(table, names.DATE):
-        if date != time and is_date(table[date]) and mostly(table[time], r"\d{1,6}([.,]\d*)?"):
-            tracks = len(table[list(id)].drop_duplicates()) if id else 1
-            if len(table[[*id, date]].drop_duplicates()) > tracks:
-                raise ReadError(
-                    f"Tracks span several values of {date!r}, and {time!r} could count seconds "
-                    "within the day, or run on.",
-                    {"time": [date, time]},
-                    {"time": time},
-                )
-
-
 def _id(table: pd.DataFrame) -> Guess:
     """By name alone: `check_id` has the last word."""
     return tuple(named_ids(table)[:1]), None
 
 
 def _label(table: pd.DataFrame) -> Guess:
-    tiers = (
-        [n for n in _named(table, p) if not numbers_rows(codes(table[n]))] for p in names.LABEL
-    )
+    tiers = ([n for n in named(table, p) if not numbers_rows(codes(table[n]))] for p in names.LABEL)
     options = next(filter(None, tiers), [])
-    return tuple(options[:1]), _either("label", options)
+    return tuple(options[:1]), either("label", options)

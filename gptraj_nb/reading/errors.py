@@ -23,3 +23,12 @@ class ReadError(ValueError):
             return f"{self.cause} Pass {' or '.join(calls[:6])}{more}."
         names = " and ".join(f"{name}=" for name in self.arguments)
         return f"{self.cause} Set {names}." if names else self.cause
+
+
+Guess = tuple[tuple[str, ...], ReadError | None]  # the best columns, and the reason to doubt them
+
+
+def either(role: str, options: list) -> ReadError | None:
+    """The question to ask if there are several options."""
+    cause = f"The {role} could be any of {', '.join(map(repr, options[:6]))}."
+    return ReadError(cause, *({role: option} for option in options)) if options[1:] else None

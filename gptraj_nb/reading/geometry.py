@@ -2,7 +2,6 @@
 
 import json
 import re
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -20,6 +19,7 @@ WGS84 = "OGC:CRS84"
 
 _WKT = r"(?is)(SRID=\d+;)?\s*(MULTI)?(POINT|LINESTRING)\s*[ZM]*\s*(\(.*|EMPTY)"
 _PAIR = r"[(\[]?\s*(-?\d+\.?\d*)\s*[, ]\s*(-?\d+\.?\d*)\s*[)\]]?"
+_DEGREES = r"-?\d+\.\d{4,}, ?-?\d+\.\d*"
 _PAIR_NAME = r"(.* )?(pos|position|location|coord\w*|gps|point|lat\w* ?l[on]\w+|l[on]\w+ ?lat\w*)"
 _POINT_TIMES = r"(.* )?(times?|time ?stamps?|date ?times?)"
 _POINT, _LINES = 0, (1, 4, 5)  # shapely's type ids; a MultiPoint counts as a line
@@ -92,8 +92,9 @@ def unpack(table: pd.DataFrame) -> pd.DataFrame:
             srid = re.match(r"SRID=(\d+)", str(column.iloc[0]))
             code = int(srid[1]) if srid else shapely.get_srid(shapes).max()
             return _explode(table.drop(columns=name), shapes, int(code) if code > 0 else None)
-    for name in names.matching(table.columns, _PAIR_NAME):
-        if mostly(table[name], _PAIR) and mostly(table[name], r".*\..*"):
+    for name in table:
+        said = names.matching([name], _PAIR_NAME) and mostly(table[name], r".*\..*")
+        if mostly(table[name], _PAIR if said else _DEGREES):
             return _split(table, name)
     return table
 
@@ -186,7 +187,7 @@ def _split(table: pd.DataFrame, name: str) -> pd.DataFrame:
     pair = as_text(table[name]).str.extract(f"^{_PAIR}$")
     first, second = (np.nanmedian(np.abs(plain_numbers(pair[k]))) for k in pair)
     said = re.findall("lat|lon|lng", name.lower())
-    bare = any(re.fullmatch(r"-?\d+\.\d{4,},? ?-?\d+\.\d*", text) for text in sample(table[name]))
+    bare = any(re.fullmatch(_DEGREES, text) for text in sample(table[name]))
     if said or (bare and first <= 90 and second <= 180):
         axes = ["latitude", "longitude"][:: -1 if said and said[0] != "lat" else 1]
         table.attrs["groups"] = {name: ("longitude", "latitude")}
@@ -194,9 +195,14 @@ def _split(table: pd.DataFrame, name: str) -> pd.DataFrame:
         table.attrs["notes"] = [*table.attrs.get("notes", ()), note]
     else:
         axes = [f"{name} 1", f"{name} 2"]
-        fits = [first <= 180 and second <= 90, second <= 180 and first <= 90]
+        # Square brackets are GeoJSON's, with the longitude first.
+        orders = [(axes, second), (axes[::-1], first)][:: 1 if mostly(table[name], r"\[.*") else -1]
         table.attrs["fixes"] = [
-            *({"coords": xy, "geographic": True} for xy in compress([axes, axes[::-1]], fits)),
+            *(
+                {"coords": xy, "geographic": True}
+                for xy, y in orders
+                if y <= 90 and max(first, second) <= 180
+            ),
             {"coords": axes, "geographic": False},
         ]
     return table.assign(**{axes[0]: pair[0], axes[1]: pair[1]})

@@ -2,15 +2,16 @@
 
 import re
 from collections import Counter
+from itertools import pairwise
 from typing import NamedTuple
 
-from gptraj_nb.reading.names import is_usual
+from gptraj_nb.reading.names import axis_of, is_usual, positions
 
 Rows = list[list[str]]
 
 _VALUE = re.compile(r"[-+−]?[.,]?\d[-+\d.,:/ eETZ]*")  # a number, a date or a time
-_AXIS = re.compile(r"([xyzXYZ])\d*")
-_NO_NAME = ("id", "type", "parent", "scorer")  # captions of header rows that name no marker
+_NEXT_AXIS = {"x": "y", "lat": "lon", "lon": "lat"}
+_NO_NAME = {"id", "type", "parent", "scorer"}  # captions of header rows that name no marker
 
 
 class Header(NamedTuple):
@@ -71,27 +72,30 @@ def find(rows: Rows, width: int) -> Header:
 
 def _joined(rows: Rows, index: int) -> Header | None:
     """The header, if this row holds axes and the rows above it name each run of X, Y, Z."""
-    axes = [match[1] if (match := _AXIS.fullmatch(cell)) else "" for cell in rows[index]]
-    xs = [k for k in range(len(axes) - 1) if (axes[k] + axes[k + 1]).lower() == "xy"]
+    cells = [re.sub(r"^([XYZxyz])\d+$", r"\1", cell) for cell in rows[index]]
+    axes = [axis if stem in ("", "t") else "" for axis, stem in map(axis_of, cells)]
+    first = next(filter(None, axes), "")
+    starts = [k for k, pair in enumerate(pairwise(axes)) if pair == (first, _NEXT_AXIS.get(first))]
     top = index
-    while xs and top and rows[top - 1][xs[0]]:
-        if any(rows[top - 1][k + 1] not in ("", rows[top - 1][k]) for k in xs):
+    while starts and top and rows[top - 1][starts[0]]:
+        if any(rows[top - 1][k + 1] not in ("", rows[top - 1][k]) for k in starts):
             break
         top -= 1
     if top == index:
         return None
-    above = [row for row in rows[top:index] if not {*map(str.lower, row[: xs[0]])} & {*_NO_NAME}]
+    above = [
+        row for row in rows[top:index] if _NO_NAME.isdisjoint(map(str.lower, row[: starts[0]]))
+    ]
     names, markers, marker = [], [], ""
-    for k, cell in enumerate(rows[index]):
+    for k, cell in enumerate(cells):
         over = " ".join(row[k] for row in above if row[k])
-        marker = over if k in xs or (over and k > xs[0]) else marker
-        owned = cell and marker and (axes[k] or not is_usual(cell))
-        markers.append(marker if owned else "")
-        # pandas leaves the name of a header's last row, such as "coords", over the row numbers.
-        names.append(axes[k] or ("frame" if (k, cell) == (0, "coords") else cell or over))
-    units = not has_value(rows[index + 1]) if rows[index + 1 :] else False
-    if len(xs) == 1:  # one position keeps its plain names
-        position = tuple(names[k] for k in range(xs[0], min(xs[0] + 3, len(axes))) if axes[k])
-        return Header(names, top, index + 1 + units, {markers[xs[0]]: position})
+        marker = over if over and k >= starts[0] else marker
+        markers.append(marker if cell and (axes[k] or not is_usual(cell)) else "")
+        # pandas leaves the name of a header's last row, "coords", over the row numbers.
+        names.append("frame" if (k, cell) == (0, "coords") else cell or over)
+    has_units = index + 1 < len(rows) and not has_value(rows[index + 1])
+    if len(starts) == 1:  # one position keeps its plain names
+        groups = {markers[starts[0]]: positions(names)[0][1]}
+        return Header(names, top, index + 1 + has_units, groups)
     full = [f"{marker} {name}".strip() for marker, name in zip(markers, names, strict=True)]
-    return Header(full, top, index + 1 + units, {})
+    return Header(full, top, index + 1 + has_units, {})

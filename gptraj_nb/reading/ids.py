@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 
 from gptraj_nb.arrays import Array
-from gptraj_nb.reading import names
+from gptraj_nb.reading import names, values
 from gptraj_nb.reading.errors import ReadError
 from gptraj_nb.reading.motion import Motion, combined
-from gptraj_nb.reading.values import as_text, filled, mostly, plain_numbers
-
-Names = tuple[str, ...]
+from gptraj_nb.reading.names import Names
+from gptraj_nb.reading.values import as_text, mostly, plain_numbers
 
 _WINDOW = 5000  # rows that the rivals of an id are tried on
 _MOST_RIVALS = 40
@@ -28,10 +27,7 @@ def numbers_rows(ids: Array) -> bool:
 
 def named_ids(table: pd.DataFrame) -> list[str]:
     """The columns that are named like an id, the likeliest first."""
-    journeys, movers, plain, weak = (
-        [name for name in names.matching(table.columns, tier) if filled(table[name])]
-        for tier in names.ID
-    )
+    journeys, movers, plain, weak = (values.named(table, tier) for tier in names.ID)
     strong = [name for name in journeys + movers + plain if not _is_course(table, name)]
     repeating = [name for name in strong + weak if not numbers_rows(codes(table[name]))]
     sure = [name for name in strong if name not in plain or not table[name].is_unique]
@@ -49,10 +45,9 @@ def _is_course(table: pd.DataFrame, name: str) -> bool:
 def _may_be_course(table: pd.DataFrame, name: str) -> bool:
     if names.words(name) != "track" or not mostly(table[name], r"-?\d{1,3}(\.\d*)?"):
         return False
-    values = np.unique(plain_numbers(table[name]))
-    values = values[np.isfinite(values)]
-    counts = values[0] in (0, 1) and (np.diff(values) == 1).all() and len(values) < 360
-    return values[-1] <= 360 and not counts
+    degrees = np.unique(pd.Series(plain_numbers(table[name])).dropna())
+    counts = degrees[0] in (0, 1) and (np.diff(degrees) == 1).all() and len(degrees) < 360
+    return degrees[-1] <= 360 and not counts
 
 
 def check_id(table: pd.DataFrame, t: Array, points: Array, label: str | None) -> Names:
@@ -129,19 +124,19 @@ class _Trial:
         """Whether 'track' changes in the middle of the motion, as a course in degrees does."""
         if self.motion.points.shape[1] < 2 or not _may_be_course(self.table, name):
             return False
-        other = tuple(other for other in named if other != name)[:1]
-        if not other and self._count((name,)) == 1:
-            return False
-        cuts = self.motion.cuts(self.ids(other), self.ids((name,)))
-        return not (self.teleports(other) and not self.teleports((*other, name))) and not any(
-            cuts or ()
-        )
+        for other in [(), *((rival,) for rival in self.rivals if rival != name)]:
+            changes = self._count((*other, name)) > self._count(other)
+            seamless = (changes or {*other} & {*named}) and not self._breaks(other, (name,))
+            if seamless and not self.teleports(other):
+                return True
+        return False
+
+    def _breaks(self, id: Names, finer: Names) -> bool:
+        return any(self.motion.cuts(self.ids(id), self.ids(finer)) or ())
 
     def is_needed(self, name: str, id: Names) -> bool:
         """Whether a column that failed as the id still numbers the trips of each object."""
-        return bool(names.matching([name], names.ID[0])) or any(
-            self.motion.cuts(self.ids(id), self.ids((name,))) or ()
-        )
+        return bool(names.matching([name], names.ID[0])) or self._breaks(id, (name,))
 
     def check_cuts(self, id: Names, named: list[str]) -> None:
         """Refuse an id whose tracks another column cuts into what look like separate tracks."""
@@ -171,11 +166,7 @@ class _Trial:
         for options in ([(name,) for name in self.rivals], pairs):
             good = [i for i in options if not numbers_rows(self.ids(i)) and not self.teleports(i)]
             # An attribute that several objects share in turn passes too, but another cuts it.
-            whole = [
-                id
-                for id in good
-                if not any(any(self.motion.cuts(self.ids(id), self.ids(o)) or ()) for o in good)
-            ]
+            whole = [id for id in good if not any(self._breaks(id, other) for other in good)]
             if good := whole or good:
                 fewest = min(map(self._count, good))
                 return [id for id in good if self._count(id) == fewest]

@@ -51,37 +51,37 @@ def _numbers(column: pd.Series) -> Array:
 
 def _recognise(table: pd.DataFrame) -> str | None:
     """The layout that every column fits, and in which the tracks do not teleport."""
-    if table.shape[1] not in (4, 8, 9, 10):
+    width = table.shape[1]
+    if width not in (4, 8, 9, 10):
         return None
     values = np.column_stack([_numbers(table[name]) for name in table.columns])
     values = values[np.isfinite(values).all(axis=1)]
     if 2 * len(values) <= len(table) or (values[:, :2] % 1).any():
         return None
     frame, id = values[:, :2].T
-    frames, ids = len(np.unique(frame)), len(np.unique(id))
-    crowd = frames < len(values) >= 2 * ids > 2  # objects share frames, and last over several
-    if table.shape[1] > 8:
-        # After a box: a flag or a confidence, then -1s, a class and a visibility, or a 3-D place.
+    first, ids = pd.Series(id).groupby(frame).min(), len(np.unique(id))
+    crowd = len(first) < len(values) >= 2 * ids > 2  # objects share frames, and last over several
+    if width > 8:
+        # After the box: a flag or a confidence, then -1s, a class and a visibility, or a place.
         flag, tail = values[:, 6], values[:, 7:]
-        classed = not (tail[:, 0] % 1).any() and (np.abs(values[:, [6, -1]]) <= 1).all()
-        placed = table.shape[1] == 10 and np.isin(flag, (0, 1)).all() and not tail[:, 2].any()
-        fits = (tail == -1).all() or (classed if table.shape[1] == 9 else placed and crowd)
-        layout, points, fits = "mot", values[:, 2:4], fits and (values[:, 4:6] > 0).mean() > 0.9
+        classed = width == 9 and not (tail[:, 0] % 1).any() and np.abs(values[:, 6::2]).max() <= 1
+        placed = width == 10 and crowd and np.isin(flag, (0, 1)).all() and not tail[:, 2].any()
+        fits = ((tail == -1).all() or classed or placed) and (values[:, 4:6] > 0).mean() > 0.9
         if fits and (id == -1).all():
-            return layout
-    elif table.shape[1] == 8:
-        layout, points, fits = "eth", values[:, [2, 4]], crowd and not values[:, [3, 6]].any()
-    else:
-        layout, points, fits = "eth", values[:, 2:], crowd
-    if not fits or len(np.unique(values[:, :2], axis=0)) < 0.99 * len(values):
-        return None
+            return "mot"
+    elif width == 8:
+        fits = crowd and not values[:, [3, 6]].any()
+    else:  # a few long runs that all count from one number are tracks, and no frames
+        fits = crowd and not (len(first) < ids and first.nunique() == 1)
     # With the id first and the frame second, tracks read this way would jump between objects.
-    steps, swapped = Motion(frame, points).steps(id), Motion(id, points).steps(frame)
-    if np.isnan(steps).all():
-        return None
-    return (
-        layout if np.isnan(swapped).all() or np.nanmedian(steps) < np.nanmedian(swapped) else None
+    points = values[:, [2, 4] if width == 8 else [2, 3]]
+    steps, swapped = (
+        pd.Series(Motion(t, points).steps(by)) for t, by in [(frame, id), (id, frame)]
     )
+    unique = len(np.unique(values[:, :2], axis=0)) > 0.99 * len(values)
+    if fits and unique and steps.notna().any() and not steps.median() >= swapped.median():
+        return "mot" if width > 8 else "eth"
+    return None
 
 
 def _porto(trips: pd.DataFrame) -> pd.DataFrame:

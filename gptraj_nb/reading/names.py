@@ -4,8 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import product
 
 import pandas as pd
+
+Names = tuple[str, ...]
 
 # Each tuple holds patterns for a name's words, joined by spaces, from most to least telling.
 _NUMBER = "( ?(id|no|nr|num|number|idx|index|uuid|token))?"
@@ -16,7 +19,7 @@ _MOVER = (
 )
 ID = (
     f"({_JOURNEY}){_NUMBER}|tid",
-    f"({_MOVER}){_NUMBER}|mmsi|icao ?24|individual local identifier|uid"
+    f"({_MOVER}){_NUMBER}|mmsi|icao ?24|icao|hex|individual local identifier|uid"
     "|(run|path|sequence|case|recording) ?id",
     "id|identifier",
     f"({_JOURNEY}|{_MOVER})? ?name|call ?sign|imo|run|tag local identifier",
@@ -24,7 +27,7 @@ ID = (
 TIME = (
     "t|ts|time|time ?stamps?|(base ?)?date ?time|(elapsed|global|unix) ?time|position t|zeit",
     f"(frame|(time ?)?step|tick)s?{_NUMBER}",
-    "(.* )?(time ?stamp|date ?time|stamp)( .*)?",
+    "(.* )?(time ?stamp|date ?time|stamp)( .*)?|utc",
     "(.* )?time|time .*|date|datum|epoch|elapsed|sec|secs|seconds|millis|(recorded|created) at",
     "seq|sequence|order|sample|(point|pt) ?(id|no|index|sequence)|(.* )?date",
 )
@@ -60,7 +63,7 @@ _NOT_POSITION = (
     r"\b(vel\w*|speed|acc\w*|twist|angular|orientation|rot\w*|quat\w*|gyro\w*|mag\w*|force"
     r"|err\w*|std|sigma|var|cov\w*|size|delta|angles?|moments?|power)\b"
 )
-_DERIVATIVE = r"\b[vaqd]$"
+_DERIVATIVE = r"\b[vaqd]\b"
 
 
 @lru_cache(10_000)
@@ -90,13 +93,14 @@ def matching(names: Iterable[str], pattern: str) -> list[str]:
 def axis_of(name: str) -> tuple[str, str]:
     """The axis in a name ('' if none) and its other words: '15_x' gives ('x', '15')."""
     glued = "pos|position|local|global|center|centre|coord"
-    spaced = re.sub(rf"\b({glued}|[ptc])(?=[xyz]$)|^([xyz])(?=({glued})$)", r"\1\2 ", words(name))
-    parts = spaced.split()
-    for axes in (("lat", "lon"), ("x", "y", "z")):
-        for index, part in reversed(list(enumerate(parts))):
-            for axis in axes:
-                if re.fullmatch(_AXES[axis], part):
-                    return axis, " ".join(parts[:index] + parts[index + 1 :])
+    bare = words(re.sub(r"(?i)\b(N/S|E/W)$", "", name))
+    parts = re.sub(rf"\b({glued}|[ptc])(?=[xyz]$)|^([xyz])(?=({glued})$)", r"\1\2 ", bare).split()
+    # 'lat y' is a latitude, but 'knee lat y' is the y of a marker.
+    is_marker = len(parts) > 2 and parts[-1] in "xyz"
+    for axes in [("x", "y", "z")] if is_marker else [("lat", "lon"), ("x", "y", "z")]:
+        for index, axis in product(reversed(range(len(parts))), axes):
+            if re.fullmatch(_AXES[axis], parts[index]):
+                return axis, " ".join(parts[:index] + parts[index + 1 :])
     return "", " ".join(parts)
 
 
@@ -148,7 +152,7 @@ def marker(table: pd.DataFrame, name: str) -> list[tuple[str, ...]]:
     places = [(stem, xyz) for stem, xyz in found if not re.search(_NOT_POSITION, stem)]
     tiers = [(whole, found), (f"{whole} {_POSITION}", places)]
     tiers += [(f".* {whole}( {_POSITION})?", places), (f"(.* )?{whole} .*", places)]
-    tiers += [(f".* {whole}", found)]
+    tiers += [(f".* {whole}( {_POSITION})?", found)]
     fits = ([xyz for stem, xyz in among if re.fullmatch(fit, stem)] for fit, among in tiers)
     return list(dict.fromkeys(next(filter(None, fits), []))) if whole else []
 

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,10 @@ from gptraj_nb.reading.motion import JUMP, lengths
 from gptraj_nb.reading.times import DAY, HOUR, Times
 
 _DECADE = 3650 * DAY
+_PUT_BACK = {
+    HOUR: "Tracks whose clock was put back an hour, as in autumn, and was run on",
+    DAY: "Tracks taken to run past midnight",
+}
 _FEW = 0.1  # of a track's rows: as many as may have stray times
 
 
@@ -20,53 +25,60 @@ class Order(NamedTuple):
     t: Array  # of those rows
     untimed: Array  # the tracks that have no clock
     counts: Counter[str]  # of what was mended, for the report
-    backward: int | None  # a row at which a clock steps back for no known reason
+    backward: int | None = None  # a row at which a clock steps back for no known reason
 
 
 def in_order(rows: Array, track: Array, times: Times | None, points: Array, fixed: bool) -> Order:
     """Sort the rows, leaving out those with stray times. If `fixed`, mend the times instead."""
     rows, counts = rows[np.argsort(track[rows], kind="stable")], Counter[str]()
-    ids = track[rows]
-    number = np.arange(len(rows)) - np.searchsorted(ids, ids)
     if times is None:
-        return Order(rows, number.astype(float), np.unique(ids), counts, None)
-    t, same = _unset_removed(times.t[rows], ids, times.dated), np.diff(ids) == 0
-    if times.period:
-        t = _unwrapped(t, ids, times.period, counts)
-    step = np.diff(t)[same]
-    if not fixed and (step < 0).sum() > JUMP * (step > 0).sum():  # newest first
-        flipped = np.searchsorted(ids, ids, side="right") - 1 - number
-        rows, t = rows[flipped], t[flipped]
+        return _untimed(rows, track[rows], counts)
+    t = _unset_removed(times.t[rows], track[rows], times.dated)
+    if fixed:
+        ids, starts = np.unique(track[rows], return_index=True)
+        parts, timed = zip(
+            *(_filled_in(part, counts) for part in np.split(t, starts[1:])), strict=True
+        )
+        return Order(rows, np.concatenate(parts), ids[~np.array(timed)], counts)
 
-    back = np.bincount(ids[1:][same & (np.diff(t) < 0)], minlength=ids[-1] + 1)
-    size, untimed, backward = np.bincount(ids), [], None
-    shuffled = back > 1 + size / 4
-    for id in np.flatnonzero(size if fixed else back * ~shuffled):
-        part = slice(*np.searchsorted(ids, [id, id + 1]))
-        if fixed:
-            t[part], timed = _filled_in(t[part], counts)
-            untimed += [] if timed else [id]
-        else:
-            t[part], row = _mended(t[part], points[rows[part]], times.dated, counts)
-            backward = backward if row is None else int(rows[part][row])
-    if not fixed and same.any() and not np.nan_to_num(np.diff(t)[same]).any() and size.max() > 2:
+    rows, t = rows[~np.isnan(t)], t[~np.isnan(t)]
+    ids = track[rows]
+    same, size = np.diff(ids) == 0, np.bincount(ids)
+    t = _unwrapped(t, ids, times.period, counts) if times.period else t
+    step = np.diff(t)[same]
+    if not step.any() and size.max() > 2:
         counts["Tracks whose time never changes, kept in the file's order"] = (size > 0).sum()
-        return Order(rows, number.astype(float), np.unique(ids), counts, None)
-    order = np.lexsort((t, ids)) if (np.diff(t)[same] >= 0).sum() < same.sum() else slice(None)
-    rows, t = rows[order], t[order]
-    return Order(rows[~np.isnan(t)], t[~np.isnan(t)], np.array(untimed), counts, backward)
+        return _untimed(rows, ids, counts)
+    if (step >= 0).all():
+        return Order(rows, t, ids[:0], counts)
+    if (step < 0).sum() > JUMP * (step > 0).sum():  # newest first
+        flipped = np.lexsort((-rows, ids))
+        rows, t = rows[flipped], t[flipped]
+    back, backward = np.bincount(ids[1:][same & (np.diff(t) < 0)], minlength=len(size)), None
+    for id in np.flatnonzero((back > 0) & (back <= 1 + size / 4)):  # more is a shuffled file
+        part = slice(*np.searchsorted(ids, [id, id + 1]))
+        t[part], row = _mended(t[part], points[rows[part]], times.dated, counts)
+        backward = backward if row is None else int(rows[part][row])
+    order = np.lexsort((t, ids))
+    order = order[~np.isnan(t[order])]
+    return Order(rows[order], t[order], ids[:0], counts, backward)
+
+
+def _untimed(rows: Array, ids: Array, counts: Counter[str]) -> Order:
+    number = np.arange(len(ids), dtype=float) - np.searchsorted(ids, ids)
+    return Order(rows, number, pd.unique(ids), counts)
 
 
 def _unset_removed(t: Array, ids: Array, dated: bool) -> Array:
     """NaN for the stamps of a clock that was not yet set, such as 1970 among recent dates."""
-    suspect = np.isfinite(t) if dated else t == 0
-    if not suspect.any() or np.ptp(t[np.isfinite(t)]) < _DECADE:
+    if np.isnan(t).all() or np.nanmax(t) - np.nanmin(t) < _DECADE:
         return t
-    tracks = pd.Series(t).groupby(ids)
-    middle = tracks.transform("quantile", 0.5, interpolation="higher").to_numpy()
-    spread = pd.Series(np.abs(t - middle)).groupby(ids).transform("quantile", 0.5, "lower")
-    far = np.abs(t - middle) > np.maximum(_DECADE, 100 * spread.to_numpy())
-    return np.where(suspect & far & (spread > 0), np.nan, t)
+    at_zero = np.abs(t) < np.nanmax(np.abs(t)) / 100
+    others = pd.Series(np.where(at_zero, np.nan, t))
+    middle = others.groupby(ids).transform("quantile", 0.5, "lower")
+    spread = (others - middle).abs().groupby(ids).transform("quantile", 0.5, "higher")
+    far = (np.abs(t - middle) > np.maximum(_DECADE, 100 * spread)) & (spread > 0)
+    return np.where(far & (at_zero | dated), np.nan, t)
 
 
 def _unwrapped(t: Array, ids: Array, period: float, counts: Counter[str]) -> Array:
@@ -80,7 +92,7 @@ def _unwrapped(t: Array, ids: Array, period: float, counts: Counter[str]) -> Arr
     shuffled = (tracks.diff() < 0).groupby(ids).transform("mean").between(0.25, 0.75)
     mended = np.where(compact | ~shuffled, mended, t)
     moved = len(np.unique(ids[mended > t]))
-    counts[f"Tracks taken to run past {'midnight' if period == DAY else 'the full hour'}"] = moved
+    counts[_PUT_BACK[DAY] if period == DAY else "Tracks whose clock wraps, and was run on"] = moved
     return mended
 
 
@@ -100,12 +112,13 @@ def _mended(t: Array, points: Array, dated: bool, counts: Counter[str]) -> tuple
         return t, None
     gaps = np.diff(t)
     interval = np.nanmedian(np.abs(gaps))
-    for row in back if dated else ():
+    for row, (shift, note) in product(back, _PUT_BACK.items()):
         # A stray stamp is left as suddenly as it is reached; a clock that is put back stays back.
-        stays = np.nanmax(gaps[max(row - 1, 0) : row + 2]) < 1.5 * interval - gaps[row]
-        if stays and 0 <= gaps[row] + HOUR < max(JUMP * interval, 0.8 * HOUR):
-            counts["Tracks whose clock was put back an hour, as in autumn, and was run on"] += 1
-            return _mended(t + HOUR * (np.arange(len(t)) > row), points, dated, counts)
+        stays = gaps[max(row - 1, 0) : row + 2].max() < 1.5 * interval - gaps[row]
+        fits = 0 <= gaps[row] + shift < max(JUMP * interval, 0.8 * HOUR * dated)
+        if stays and fits and (dated or shift == DAY):
+            counts[note] += 1
+            return _mended(t + shift * (np.arange(len(t)) > row), points, dated, counts)
     kept = _longest_rising(t)
     if (~kept).sum() <= max(1, _FEW * len(t)):
         return np.where(kept, t, np.nan), None

@@ -6,9 +6,7 @@ import pandas as pd
 from gptraj_nb.arrays import Array
 from gptraj_nb.reading import values
 from gptraj_nb.reading.errors import ReadError
-from gptraj_nb.reading.names import axis_of, has_unit, matching
-
-Names = tuple[str, ...]
+from gptraj_nb.reading.names import Names, axis_of, has_unit, matching
 
 _HEMISPHERES = ("(?i)e|w|east|west", "(?i)n|s|north|south")
 _HEMISPHERE_NAME = "(.* )?(hemi|hemisphere|n ?s?|e ?w|lat|lon|lng|long|latitude|longitude)( .*)?"

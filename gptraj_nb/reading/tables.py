@@ -18,6 +18,7 @@ from typing import Any
 
 import pandas as pd
 from bs4 import UnicodeDammit
+from pandas.api.types import is_list_like
 
 from gptraj_nb.reading import cells, formats, geometry, layouts, names, sources
 from gptraj_nb.reading.errors import ReadError
@@ -133,9 +134,15 @@ def _choose(sheets: Sheets, sheet: str | int | None, coords: Any) -> pd.DataFram
     if len(every) == 1:
         return sheets[every[0]]
     filled = [name for name in every if len(sheets[name])]
-    marker = [coords] if isinstance(coords, str) else []
+    first = (
+        [coords] if isinstance(coords, str) else list(coords)[:1] if is_list_like(coords) else []
+    )
     likely = (
-        [n for n in filled if any(names.marker(sheets[n], word) for word in marker)]
+        [
+            n
+            for n in filled
+            if any(name in sheets[n] or names.marker(sheets[n], name) for name in map(str, first))
+        ]
         or [n for n in filled if names.likely_positions(names.full_names(sheets[n]))]
         or filled
     )

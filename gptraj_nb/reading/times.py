@@ -21,6 +21,7 @@ _OFFSET = r"(?P<sign>[-+−])(?P<hours>\d\d?):?(?P<minutes>\d\d)?"
 _ZONE = rf" ?(?:(?:UTC|GMT)? ?{_OFFSET}|Z|UTC|GMT)(?: \([^()]*\))?$"
 _ZONED = rf"(:\d\d(?:[.,]\d+)?(?: ?[aApP][mM])?|T\d{{6}}(?:[.,]\d+)?){_ZONE}"
 _CLOCK = r"(?i)(\d+ days?,? )?\d+:\d\d(:\d\d)?([.,]\d+)?( ?[ap]m)?"
+_HHMMSS = r"\d{5,6}([.,]\d*)?|\d{8,9}"  # the longer kind ends with milliseconds
 _YEAR_LAST = r"^(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)\b,?"
 _COMPACT = r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d"
 _MONTH = r"(?i:\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\b)"
@@ -73,12 +74,11 @@ def read_times(
                 clock = values if clock is None else clock + values
             else:
                 values = clock = _dates(column, dayfirst) % DAY
+        elif (digits := hhmmss(column, beside_date=date is not None)) is not None:
+            values, clock, period = digits, digits, DAY
         else:
             values = numbers(table, name, decimal)
-            if is_hhmmss(column, beside_date=date is not None):
-                clock, period = values - 40 * (values // 100) - 2400 * (values // 10000), DAY
-            else:
-                counts.append((name, values))
+            counts.append((name, values))
         check_readable(column, values, "times", "time")
     if date is not None and clock is not None:
         date, clock = _on_date(date, clock), None
@@ -136,25 +136,26 @@ def _seconds_ahead(offset: re.Match | None) -> float:
     return seconds if offset["sign"] == "+" else -seconds
 
 
-def is_hhmmss(column: pd.Series, beside_date: bool) -> bool:
-    """Whether numbers such as 115959 and 120000 are clock times: valid as such, and more even."""
+def hhmmss(column: pd.Series, beside_date: bool) -> Array | None:
+    """Seconds, if numbers such as 115959 and 120000 are valid as clock times and more even so."""
     named = "hhmmss" in str(column.name).lower()
-    if not named and not any(re.fullmatch(r"\d{5,6}([.,]\d*)?", text) for text in sample(column)):
-        return False
-    distinct = np.unique(plain_numbers(as_text(column).str.replace(",", ".")))
-    distinct = distinct[np.isfinite(distinct)]
-    hours, minutes, seconds = distinct // 10000, distinct // 100 % 100, distinct % 100
-    if not len(hours) or not ((hours >= 0) & (hours < 24) & (minutes < 60) & (seconds < 60)).all():
-        return False
-    if named or mostly(column, r"0\d{5}(\.\d*)?") and beside_date:
-        return True
-    plain, timed = np.diff(distinct), np.diff(hours * HOUR + minutes * 60 + seconds)
-    if np.allclose(plain, timed):  # within one minute, both readings give the same steps
-        return beside_date and distinct[0] > DAY
+    if not named and not any(re.fullmatch(_HHMMSS, text) for text in sample(column)):
+        return None
+    written = plain_numbers(as_text(column).str.replace(",", "."))
+    written = written / (1000 if mostly(column, r"\d{8,9}") else 1)
+    hours, minutes, seconds = written // 10000, written // 100 % 100, written % 100
+    if ((hours < 0) | (hours >= 24) | (minutes >= 60) | (seconds >= 60)).any():
+        return None
+    clock = hours * HOUR + minutes * 60 + seconds
+    plain, timed = (np.diff(np.unique(t[np.isfinite(t)])) for t in (written, clock))
+    if named or (beside_date and (np.nanmin(written) > DAY or mostly(column, r"0\d{5}.*"))):
+        return clock
+    if len(plain) != len(timed) or np.allclose(plain, timed):
+        return None
     if len(plain) == 1:
-        return plain[0] > 10 * timed[0]
-    # Over 60 plain numbers would hardly all be valid.
-    return len(plain) > 60 or timed.std() / timed.mean() < plain.std() / plain.mean() - 1e-9
+        return clock if plain[0] > 10 * timed[0] else None
+    evener = timed.std() / timed.mean() < plain.std() / plain.mean() - 1e-6
+    return clock if evener or len(plain) > 60 else None  # so many would hardly all be valid
 
 
 def _clock_times(column: pd.Series) -> tuple[Array, float]:

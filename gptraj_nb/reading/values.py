@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from gptraj_nb.arrays import Array
 from gptraj_nb.reading.errors import ReadError
+from gptraj_nb.reading.names import matching
 
 TEXT = pd.StringDtype("pyarrow")
 NO_VALUE = r"(?i)|nan|nat|<?na>?|#?n/a|null|-+|\?"
@@ -27,11 +28,10 @@ _MARKED = {
 
 def as_text(column: pd.Series) -> pd.Series:
     if column.dtype == "category":
-        spelled = as_text(pd.Series(column.cat.categories)).array
-        column = pd.Series(
-            spelled.take(column.cat.codes, allow_fill=True), column.index, name=column.name
-        )
-    if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
+        texts = as_text(pd.Series(column.cat.categories)).array
+        cells = texts.take(column.cat.codes.to_numpy(), allow_fill=True)
+        column = pd.Series(cells, column.index, name=column.name)
+    elif column.dtype == object and pd.api.types.infer_dtype(column) != "string":
         column = column.map(_spelled, na_action="ignore")
     return column.astype(TEXT).fillna("").str.strip()
 
@@ -55,6 +55,11 @@ def mostly(column: pd.Series, pattern: str) -> bool:
 
 def filled(column: pd.Series) -> bool:
     return len(sample(column)) > 0 or bool(as_text(column).ne("").any())
+
+
+def named(table: pd.DataFrame, pattern: str) -> list[str]:
+    """The columns that have such a name, and any values."""
+    return [name for name in matching(table.columns, pattern) if filled(table[name])]
 
 
 def plain_numbers(column: pd.Series) -> Array:
