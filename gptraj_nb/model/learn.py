@@ -23,6 +23,7 @@ from gptraj_nb.tracks.track import Track
 CHUNKS_IN_FLIGHT = 64
 # Elastic alignment warps this many tracks onto each other, and any more onto their mean.
 TEMPLATE_TRACKS = 100
+Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 
@@ -44,9 +45,9 @@ def learn(
     check_settings(support, align)
     total = len(tracks) if isinstance(tracks, Sized) else None
     stream, frame = learnable(tracks)
-    first = list(islice(stream, TEMPLATE_TRACKS)) if align == "elastic" else None
+    # The first tracks settle which turn angles lie on, and what elastic alignment warps onto.
     jobs = chunks(stream)
-    first = first or next(jobs)
+    first = list(islice(stream, TEMPLATE_TRACKS)) if align == "elastic" else next(jobs)
     asked = as_periods(period, first[0].dimensions)
     periods = find_periods(first, asked)
     first = unwrapped(first, periods)
@@ -55,10 +56,8 @@ def learn(
     def later() -> Iterator[list[Track]]:
         nonlocal periods, calibration
         for job in jobs:
-            periods, calibration = (
-                find_periods(job, periods),
-                calibration.merge(Calibration.of(job)),
-            )
+            periods = find_periods(job, periods)
+            calibration = calibration.merge(Calibration.of(job))
             yield unwrapped(job, periods, centre)
 
     with progress("Learning", total) as advance:
@@ -90,7 +89,7 @@ def learnable(tracks: Iterable[Track]) -> tuple[Iterator[Track], Frame | None]:
 
 
 def in_order(
-    work: Callable[[list[Track]], Result], jobs: Iterable[list[Track]], executor: Executor | None
+    work: Callable[[Job], Result], jobs: Iterable[Job], executor: Executor | None
 ) -> Iterator[Result]:
     """Like Executor.map, which would read a whole stream into memory first."""
     if executor is None:

@@ -49,7 +49,7 @@ class Calibration:
 
 @one_blas_thread()
 def tally_of(moments: Moments, placed: Placed) -> Array:
-    """How many of these tracks, which are among the moments', score each of FACTORS."""
+    """How many of these tracks, which the moments have learned, score each of FACTORS."""
     count = moments.count
     mean, spread, doubt = moments.at(placed.u)
     own = on_grid(smooth_tracks(placed).means.mT - moments.mean, placed.u, placed.owners)
@@ -66,8 +66,9 @@ def widening(tally: Array, level: float) -> float:
     """The factor that a new track's score exceeds with a probability of at most 1 - level."""
     rank = np.ceil(level * (tally.sum() + 1) - 1e-9)
     if rank > tally.sum():
+        fewest = max(np.ceil(level / (1 - level) - 1e-9), FEWEST_TO_SCORE)
         raise ValueError(
-            f"A band for whole tracks at level {level:g} takes {level / (1 - level) - 1e-9:.0f} "
+            f"A band for whole tracks at level {level:g} takes {fewest:.0f} "
             f"or more tracks to calibrate, and this model has {tally.sum()} to do it with "
             f"(it keeps at most {KEPT_TRACKS}). Add tracks, or lower the level."
         )
