@@ -12,7 +12,7 @@ from gptraj_nb.model.slices import GRID, GRID_POINTS, between_slices, on_slices
 from gptraj_nb.threads import one_blas_thread
 
 # No part of the mean moves further than this many times the via-point that is moved most.
-SWING = 1.4
+SWING = 1.45
 # A move that the tracks cannot explain fades out over this much progress.
 FADE = 0.5
 
