@@ -9,13 +9,11 @@ import numpy as np
 from gptraj_nb.arrays import Array
 from gptraj_nb.model.route import RouteModel
 from gptraj_nb.plots import traces
-from gptraj_nb.plots.figure import Figure, Panel, extent, panels
+from gptraj_nb.plots.figure import Panel, extent
 from gptraj_nb.plots.ground import Map
 from gptraj_nb.plots.style import GREY
 from gptraj_nb.plots.traces import Trace
 from gptraj_nb.tracks.track import Track
-
-__all__ = ["Figure", "Panel", "panels"]
 
 PROGRESS, POSITION = "progress u", "position (m)"
 BAND, INSIDE, LEARNED = "mean and 95% band", "unseen points inside (%)", "tracks learned"

@@ -137,10 +137,10 @@ def _tick_room(panel: "Panel") -> int:
 
 
 def _labels_y(figure: "Figure", panel: "Panel") -> bool:
-    """A panel does not repeat the label of the one that starts its row."""
+    """A panel does not repeat the label of its neighbour on the left."""
     index = next(k for k, cell in enumerate(figure.cells) if panel in cell)
-    first = figure.cells[index - index % len(figure.widths)]
-    return bool(panel.y) and (panel in first or [other.y for other in first] != [panel.y])
+    left = figure.cells[index - 1] if index % len(figure.widths) else []
+    return bool(panel.y) and [other.y for other in left] != [panel.y]
 
 
 def _cut(span: list[float], sizes: Any, gaps: list[float]) -> list[list[float]]:

@@ -78,7 +78,7 @@ def _contents(routes: Any, tracks: Iterable[Any]) -> tuple[Routes, Tracks, Seque
     if routes is None or isinstance(routes, Mapping):
         models = routes or {}
     else:
-        models = {getattr(routes, "route", "mean"): routes}
+        models = {getattr(routes, "nearest", "mean"): routes}
     if not all(isinstance(model, PathModel) for model in models.values()):
         raise ValueError("routes must be a model, a forecast or a scene. Give tracks as tracks=.")
     shown = Tracks(tracks)

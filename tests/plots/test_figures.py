@@ -151,6 +151,12 @@ def test_large_coordinates_keep_their_detail_on_the_way_to_the_page():
         )
 
 
+def test_a_y_label_is_not_repeated_beside_itself():
+    layout = panels(*(Panel(y=name) for name in "aabaa"), columns=4).to_dict()["layout"]
+    labels = [layout[f"yaxis{n}"]["title"]["text"] for n in ("", 2, 3, 4, 5)]
+    assert labels == ["a", "", "b", "a", "a"]
+
+
 def test_stacked_panels_and_columns_do_not_overlap():
     stack = [Panel(title="a", x="t"), Panel(title="b"), Panel()]
     layout = panels(Panel(), stack, widths=(2, 1), height=500).to_dict()["layout"]
