@@ -13,10 +13,12 @@ SHORTEST_LENGTH_SCALE = 0.9
 LONGEST_STEP = 10
 # In length scales. Across a wider step the kernel starts to lose its way.
 GAP = 1.5
+# With fewer points than this, a GP has as many unknowns as data.
+FEWEST_POINTS = 5
 # Up to this many points, Eq. 4 may take sharp turns for noise...
 FEW_POINTS = 10
 # ...and is not believed if that noise exceeds this share of the track's standard deviation.
-CREDIBLE_NOISE = 0.05
+CREDIBLE_NOISE = 1 / 8
 # The ratio of noise to amplitude² at which such a track is interpolated instead.
 INTERPOLATING_RATIO = 1e-4
 
@@ -44,6 +46,17 @@ def roughness(u: Array, y: Array, sizes: Array) -> Array:
     squares[1:-1] = misses**2 / (1 + share**2 + (1 - share) ** 2)
     squares[starts] = squares[starts + sizes - 1] = 0
     return np.maximum(np.add.reduceat(squares, starts) / np.maximum(sizes - 2, 1)[:, None], 1e-15)
+
+
+def polyline(u: Array, y: Array) -> tuple[Array, Array]:
+    """What is fitted for too few points: seven along the lines between them. `y` is (n,) or (n, D).
+
+    Seven put one on each corner of an even track of two, three or four points.
+    """
+    even = np.linspace(0, 1, 7)
+    return even, np.transpose([np.interp(even, u, column) for column in np.eye(len(u))]) @ (
+        y - y[0]
+    ) + y[0]
 
 
 def mistaken_for_noise(noises: Array, variances: Array, sizes: Array) -> Array:

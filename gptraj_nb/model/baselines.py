@@ -9,9 +9,9 @@ from scipy.special import ndtri
 
 from gptraj_nb.arrays import Array, as_share
 from gptraj_nb.curves.combine import combine_slices
+from gptraj_nb.curves.fast.compress import compress_many, layout
 from gptraj_nb.curves.fit import fit_gp
 from gptraj_nb.curves.gp import GP
-from gptraj_nb.curves.sigpr import compress
 from gptraj_nb.model.learn import learnable
 from gptraj_nb.model.route import as_progress, check_settings
 from gptraj_nb.model.summarise import checked, smooth_tracks
@@ -49,7 +49,8 @@ class RecursiveModel:
             mean, variance = combine_slices(
                 both[0], both[1], np.reshape([self.count, 1], (2, 1, 1))
             )
-        curves = tuple(compress(mean.T, variance.T, midpoints=self.midpoints))
+        points = layout(self.support, len(u), overhang=False, midpoints=self.midpoints)
+        curves = tuple(compress_many(mean.T, variance.T, points)[0])
         return replace(self, frame=frame, curves=curves, count=self.count + 1)
 
     def predict(self, u: ArrayLike) -> tuple[Array, Array]:

@@ -6,17 +6,16 @@ import numpy as np
 
 from gptraj_nb.arrays import Array
 from gptraj_nb.curves.fast import Smoothed, fit_many
+from gptraj_nb.curves.spacing import FEWEST_POINTS, polyline
 from gptraj_nb.model.moments import Moments
 from gptraj_nb.model.slices import GRID_POINTS, on_slices
 from gptraj_nb.threads import one_blas_thread
 from gptraj_nb.tracks.frame import Frame
-from gptraj_nb.tracks.place import Placed, interpolated, place
+from gptraj_nb.tracks.place import Placed, place
 from gptraj_nb.tracks.track import Track
 
 POINTS_AT_ONCE = 16_000
 CURVES_AT_ONCE = 1_000
-# With fewer points the likelihood calls the whole movement noise, so their polyline is fitted.
-FEWEST_POINTS = 5
 
 
 def checked(
@@ -66,36 +65,33 @@ def summarise_placed(placed: Placed) -> tuple[Moments, Array]:
 
 def smooth_tracks(placed: Placed, grid: int = GRID_POINTS) -> Smoothed:
     """A GP for every coordinate of every track."""
-    u, y, owners = placed.u, placed.points, placed.owners
-    missing = np.isnan(y)
-    partly = missing.any(axis=1) & ~missing.all(axis=1) if missing.any() else missing[:0, 0]
-    if not partly.any():
-        return _smooth(u, y, owners, grid)
+    missing = np.isnan(placed.points)
+    if (missing == missing[:, :1]).all():
+        return fit_many(*_observations(placed, placed.points), grid)
     # Where coordinates have gaps of their own, each is fitted by itself.
-    means, variances, noises = zip(
-        *(_smooth(u, c[:, None], owners, grid) for c in y.T), strict=True
-    )
+    each = (fit_many(*_observations(placed, y[:, None]), grid) for y in placed.points.T)
+    means, variances, noises = zip(*each, strict=True)
     return Smoothed(np.hstack(means), np.vstack(variances), np.hstack(noises))
 
 
-def _smooth(u: Array, y: Array, owners: Array, grid: int) -> Smoothed:
+def _observations(placed: Placed, y: Array) -> tuple[Array, Array, Array]:
+    """The progress and values to fit, and how many of them each track has."""
+    u, sizes = placed.u, placed.sizes
     # A row recorded twice would pass for proof that there is no noise.
-    repeated = np.append(False, (np.diff(u) == 0) & (np.diff(owners) == 0))
-    repeated[repeated] = (y[repeated] == y[np.flatnonzero(repeated) - 1]).all(axis=1)
-    if (dropped := repeated | np.isnan(y[:, 0])).any():
-        u, y, owners = u[~dropped], y[~dropped], owners[~dropped]
-    sizes = np.bincount(owners)
-    if (sizes < FEWEST_POINTS).any():
-        u, y, sizes = _with_polylines(u, y, sizes)
-    return fit_many(u, y, sizes, grid)
-
-
-def _with_polylines(u: Array, y: Array, sizes: Array) -> tuple[Array, Array, Array]:
-    inputs, points = (np.split(values, sizes.cumsum()[:-1]) for values in (u, y))
-    even = np.linspace(0, 1, 7)  # Has a point at each corner of an even track of 2, 3 or 4.
-    for index in np.flatnonzero(sizes < FEWEST_POINTS):
-        inputs[index], points[index] = even, interpolated(inputs[index], points[index], even)
-    return np.concatenate(inputs), np.concatenate(points), np.array([len(u) for u in inputs])
+    dropped, tied = (
+        np.isnan(y[:, 0]),
+        np.setdiff1d(np.flatnonzero(u[1:] == u[:-1]), placed.ends) + 1,
+    )
+    dropped[tied] |= (y[tied] == y[tied - 1]).all(axis=1)
+    if dropped.any():
+        u, y, sizes = u[~dropped], y[~dropped], np.bincount(placed.owners[~dropped])
+    if sizes.min() >= FEWEST_POINTS:
+        return u, y, sizes
+    tracks = zip(*(np.split(values, sizes.cumsum()[:-1]) for values in (u, y)), strict=True)
+    inputs, values = zip(
+        *(t if len(t[0]) >= FEWEST_POINTS else polyline(*t) for t in tracks), strict=True
+    )
+    return np.concatenate(inputs), np.concatenate(values), np.array([len(u) for u in inputs])
 
 
 def _name(track: Track, index: int) -> str:

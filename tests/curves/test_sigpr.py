@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import gptraj_nb as gt
-from gptraj_nb.curves.sigpr import cross_kernels, deviation_and_jacobian
+from gptraj_nb.curves.sigpr import deviation_errors
 from measures import rmse
 from samples import U
 
@@ -42,11 +42,12 @@ def test_any_span_gives_the_same_shape():
 
 
 def test_the_jacobian_matches_finite_differences():
-    cross, logs = cross_kernels(6)[2:3], np.random.default_rng(0).normal(size=(1, 7))
+    x, logs = np.linspace(0, 1, 6), np.random.default_rng(0).normal(size=7)
+    problem = gt.kernel(x, x, 1, 0.3), gt.kernel(x, U, 1, 0.3), 1 + U, np.array([0.1])
     steps = 1e-6 * np.eye(7)
-    ahead, behind = (deviation_and_jacobian(cross, logs + sign * steps)[0] for sign in (1, -1))
+    ahead, behind = (deviation_errors(logs + sign * steps, *problem)[0] for sign in (1, -1))
     np.testing.assert_allclose(
-        deviation_and_jacobian(cross, logs)[1][0], (ahead - behind) / 2e-6, atol=1e-7
+        deviation_errors(logs, *problem)[1], (ahead - behind) / 2e-6, atol=1e-7
     )
 
 
