@@ -1,40 +1,26 @@
 """Fitting one GP: a search over length scales, then a climb to the maximum of Eq. 4."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import minimize, minimize_scalar
+from scipy.optimize import minimize
 
 from gptraj_nb.arrays import Array, as_floats, as_seconds
-from gptraj_nb.curves import kernel as kernels
 from gptraj_nb.curves.gp import GP, as_noise
 from gptraj_nb.curves.kernel import MATERN32, SQUARED_EXPONENTIAL
-from gptraj_nb.curves.likelihood import (
-    FINE_RATIOS,
-    FIRST,
-    LENGTH_SCALES,
-    Profile,
-    profile,
-    promising,
-)
 from gptraj_nb.curves.markov import MarkovGP
-from gptraj_nb.curves.spacing import roughness, shortest_length_scales
-from gptraj_nb.curves.sparse import SparseGP, normal_equations, pseudo_inputs
+from gptraj_nb.curves.search import Search
+from gptraj_nb.curves.spacing import shortest_length_scales
+from gptraj_nb.curves.sparse import SparseGP
 from gptraj_nb.threads import one_blas_thread
 
 # From about here, the solvers that are linear in the number of points are the quicker ones.
 SPARSE_ABOVE = 200
-# The search diagonalises matrices of up to this size, in a tenth of a second each.
-MOST_PSEUDO_INPUTS = 900
-# A Matérn search takes runs of this many points as independent; the climb does not.
-RUN = 48
 # In spans. At this length scale a curve is a straight line.
 LONGEST_LENGTH_SCALE = 100.0
-# Of noise to amplitude²: from where rounding takes over, to pure noise.
-RATIO_BOUNDS = (1e-11, 1e5)
+# In steps of `climb`: far enough for any fit, and short of overflow.
+LONGEST_CLIMB = 100
 
 
 @one_blas_thread()
@@ -59,58 +45,45 @@ def fit_gp(
         tiny, known = 1e-12 * (abs(y[0]) or 1.0), 0 if noise is None else noise
         return model(x, y, tiny, LONGEST_LENGTH_SCALE * span, known, y[0], kernel)
 
-    # The search sees x from 0 to 1, y standardised, and known noise as one variance and weights.
-    u, z, size = (x - x[0]) / span, (y - y.mean()) / y.std(), np.array([len(x)])
+    u, standardised = (x - x[0]) / span, (y - y.mean()) / y.std()
     variances = np.maximum(np.full(len(x), 1.0 if noise is None else noise / y.var()), 1e-9)
-    weights, least = variances.min() / variances, None if noise is None else variances.min()
+    least = variances.min()
+    search = Search(u, standardised, least / variances, None if noise is None else least, kernel)
+    shortest = shortest_length_scales(u, np.array([len(x)])).item()
+    scale = search.best(shortest)
+    if model is SparseGP:  # The climb would need the kernel matrix.
+        scale = search.refined(scale, shortest)
 
-    @cache
-    def profile_at(length_scale: float) -> Profile:
-        eigenvalues, loads = _spectrum(u / length_scale, z, weights, kernel)
-        return profile(
-            eigenvalues[None],
-            loads[None, None],
-            np.array([[weights @ z**2]]),
-            size,
-            least,
-            FINE_RATIOS,
-        )
-
-    shortest = shortest_length_scales(u, size).item()
-    length_scale = _search(profile_at, u, z, shortest, model is SparseGP)
-    _, ratio, variance = np.ravel(profile_at(length_scale))
-    amplitude = y.std() * np.exp((variance - ratio) / 2)
-    learned = y.var() * np.exp(variance) if noise is None else noise
-    start = model(x, y, amplitude, length_scale * span, learned, y.mean(), kernel)
-    bounds = span * min(shortest, length_scale), span * LONGEST_LENGTH_SCALE
+    _, log_ratio, log_noise = np.ravel(search.profile(scale))
+    amplitude = y.std() * np.exp((log_noise - log_ratio) / 2)
+    learned = y.var() * np.exp(log_noise) if noise is None else noise
+    start = model(x, y, amplitude, scale * span, learned, y.mean(), kernel)
+    bounds = span * min(shortest, scale), span * LONGEST_LENGTH_SCALE
     return start if model is SparseGP else climb(start, bounds, learn_noise=noise is None)
 
 
 def climb(start: GP, length_scales: tuple[float, float], learn_noise: bool = True) -> GP:
     """The local maximum of Eq. 4 that gradient steps reach from `start`, within these bounds."""
+    # From steps to the logs of amplitude², length scale and noise. A step is about a standard
+    # error, and a longer length scale takes the amplitude along the likelihood's ridge.
+    axes = np.array([[0.3, 1.25, 0], [0, 0.5, 0], [0, 0, learn_noise * 2 / np.sqrt(len(start.x))]])
 
     def moved(steps: Array) -> GP:
-        variance, length_scale, ratio = np.exp(steps)
+        variance, length_scale, noise = np.exp(axes @ steps)
         return replace(
             start,
             amplitude=start.amplitude * np.sqrt(variance),
             length_scale=start.length_scale * length_scale,
-            noise=start.noise * (variance * ratio if learn_noise else 1.0),
+            noise=start.noise * noise,
         )
 
     def loss(steps: Array) -> tuple[float, Array]:
         gp = moved(steps)
-        gradient = gp.gradient() * [1, 1, learn_noise]
-        gradient[0] += gradient[2]
-        return start.log_likelihood - gp.log_likelihood, -gradient
+        return start.log_likelihood - gp.log_likelihood, -gp.gradient() @ axes
 
-    ratio = start.noise / start.amplitude**2 if learn_noise else 1.0
-    bounds = [
-        (-25.0, 25.0),
-        np.log(np.divide(length_scales, start.length_scale)),
-        np.log(np.divide(RATIO_BOUNDS, ratio)),
-    ]
-    options = {"ftol": 1e-7, "gtol": 1e-3, "maxfun": 100}
+    lengths = np.log(np.divide(length_scales, start.length_scale)) / axes[1, 1]
+    bounds = [(-LONGEST_CLIMB, LONGEST_CLIMB), lengths, (-LONGEST_CLIMB, LONGEST_CLIMB)]
+    options = {"ftol": 1e-5, "gtol": 1e-2, "maxfun": 100}
     result = minimize(
         loss, np.zeros(3), jac=True, method="L-BFGS-B", bounds=bounds, options=options
     )
@@ -139,49 +112,3 @@ def observations(
         return x[rows], y[rows], None
     known = as_noise(noise, len(x))
     return x[rows], y[rows], known if isinstance(known, float) else known[rows]
-
-
-def _search(
-    profile_at: Callable[[float], Profile], u: Array, y: Array, shortest: float, sparse: bool
-) -> float:
-    """The likeliest length scale, from a sweep down LENGTH_SCALES and one up them."""
-    size, likelihoods = np.array([len(u)]), {-np.inf: max(shortest, LENGTH_SCALES[FIRST])}
-    rough = roughness(u, y[:, None], size)
-    for sweep in (LENGTH_SCALES[FIRST:], LENGTH_SCALES[FIRST - 1 :: -1]):
-        for length_scale in sweep[sweep >= shortest]:
-            if sparse and len(pseudo_inputs(u / length_scale)) > MOST_PSEUDO_INPUTS:
-                break
-            here, best = profile_at(length_scale), np.array(max(likelihoods))
-            likelihoods[here.likelihood.item()] = length_scale
-            if not promising(here, best, length_scale, rough, size):
-                break
-    found = likelihoods[max(likelihoods)]
-    if not sparse:
-        return found
-    # The climb needs the kernel matrix, so a sparse fit looks between the sweep's steps instead.
-    bounds = np.log([max(found / np.sqrt(2), shortest), found * np.sqrt(2)])
-    return np.exp(
-        minimize_scalar(
-            lambda log: -profile_at(np.exp(log)).likelihood.item(),
-            bounds=bounds,
-            options={"xatol": 0.02},
-        ).x
-    )
-
-
-def _spectrum(x: Array, y: Array, weights: Array, kernel: str) -> tuple[Array, Array]:
-    """The eigenvalues and loads that `profile` takes, for `x` in length scales."""
-    if kernel == SQUARED_EXPONENTIAL and len(pseudo_inputs(x)) < len(x):
-        # K = Φ Φ' has the eigenvalues of the smaller Φ'Φ.
-        gram, projections = normal_equations(x, y, weights)
-        eigenvalues, vectors = np.linalg.eigh(gram)
-        return np.maximum(eigenvalues, 0), (projections @ vectors) ** 2
-    parts = []
-    for run in np.array_split(np.arange(len(x)), -(-len(x) // RUN) if kernel == MATERN32 else 1):
-        roots = np.sqrt(weights[run])
-        gram = kernels.kernel(x[run], x[run], kernel=kernel) * np.outer(roots, roots)
-        eigenvalues, vectors = np.linalg.eigh(gram)
-        parts.append(
-            np.maximum(eigenvalues, 0) * [np.ones(len(run)), (roots * y[run] @ vectors) ** 2]
-        )
-    return tuple(np.hstack(parts))

@@ -15,7 +15,7 @@ from gptraj_nb.threads import one_blas_thread
 # The least noise, relative to the squared amplitude, that keeps V positive definite.
 JITTER = 1e-12
 MAX_EXACT_POINTS = 10_000
-ROWS_AT_ONCE = 4096
+ROWS_AT_ONCE = 1024
 
 
 @dataclass(frozen=True, eq=False, repr=False)

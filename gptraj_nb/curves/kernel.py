@@ -5,6 +5,8 @@ import numpy as np
 from gptraj_nb.arrays import Array
 
 SQUARED_EXPONENTIAL, MATERN32 = "squared_exponential", "matern32"
+# Tails stop at exp(-100), which keeps their products clear of denormal numbers: those are slow.
+FASTEST_DECAY = 100.0
 
 
 def kernel(
@@ -32,8 +34,7 @@ def log_derivative(x: Array, length_scale: float, kernel: str) -> Array:
 
 
 def decay(exponent: Array) -> Array:
-    """exp(-exponent), with a floor that keeps products clear of denormal numbers: they are slow."""
-    return np.exp(np.maximum(-exponent, -100.0))
+    return np.exp(np.maximum(-exponent, -FASTEST_DECAY))
 
 
 def check_kernel(kernel: str) -> str:

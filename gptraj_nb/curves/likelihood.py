@@ -18,6 +18,14 @@ FIRST = 7
 RATIOS, FINE_RATIOS = np.logspace(-11, 3, 29), np.logspace(-11, 3, 113)
 # Down to this length scale a trial costs little, so the search may cross a dip this deep.
 CHEAP_LENGTH_SCALE, DIP = 0.06, 2.0
+# Up to this many points, the likelihood often has several peaks, and every one of FINE_STEPS
+# length scales is tried.
+SHORT, FINE_STEPS = 48, 20
+
+
+def fine_length_scales(shortest: float) -> Array:
+    """Evenly spaced in the log of 1 + 1 / scale, since scales longer than the span differ little."""
+    return 1 / np.expm1(np.linspace(*np.log1p([1 / LENGTH_SCALES[0], 1 / shortest]), FINE_STEPS))
 
 
 class Profile(NamedTuple):

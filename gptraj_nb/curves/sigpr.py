@@ -19,7 +19,7 @@ MAX_SUPPORT = 257
 # Length scales to try, in spacings of the support points.
 WIDTHS = (1.0, 1.4, 2.0, 2.8, 4.0)
 # Keeps the kernels' weights within what floating point can sum.
-RIDGE = 1e-8
+RIDGE = 1e-10
 # Errors are relative to the standard deviation, until it falls below this share of its average.
 NARROW = 0.1
 # The first amplitude², over the largest variance: well above it, so that the noises have control.

@@ -15,11 +15,11 @@ LONGEST_STEP = 10
 GAP = 1.5
 # With fewer points than this, a GP has as many unknowns as data.
 FEWEST_POINTS = 5
-# Up to this many points, Eq. 4 may take sharp turns for noise...
+# Eq. 4 takes a zigzag for noise. Up to this many points that is too little evidence...
 FEW_POINTS = 10
-# ...and is not believed if that noise exceeds this share of the track's standard deviation.
-CREDIBLE_NOISE = 1 / 8
-# The ratio of noise to amplitude² at which such a track is interpolated instead.
+# ...if the noise would exceed this share of the track's standard deviation...
+CREDIBLE_NOISE = 0.1
+# ...so it is interpolated: at the shortest length scale, and this ratio of noise to amplitude².
 INTERPOLATING_RATIO = 1e-4
 
 
@@ -35,17 +35,21 @@ def shortest_length_scales(u: Array, sizes: Array) -> Array:
 
 
 def roughness(u: Array, y: Array, sizes: Array) -> Array:
-    """Each curve's noise variance, judged by how far its points lie from their neighbours' chord.
+    """Each curve's noise variance, judged by its neighbouring points. y (N, D) gives (tracks, D)."""
+    squares = np.add.reduceat(_bends(u, y, sizes) ** 2, sizes.cumsum() - sizes)
+    return np.maximum(squares / np.maximum(sizes - 2, 1)[:, None], 1e-15)
 
-    `y` is (N, D), and the result (tracks, D).
+
+def zigzags(u: Array, y: Array, sizes: Array, spreads: Array) -> Array:
+    """Which curves (tracks, D) bend sharply one way and then the other, over few points.
+
+    `spreads` holds each track's standard deviation over all coordinates, in the curve's units.
     """
-    before, across = np.abs(u[1:-1] - u[:-2]), np.abs(u[2:] - u[:-2])
-    share = np.divide(before, across, out=np.full(len(before), 0.5), where=across > 0)[:, None]
-    squares, starts = np.zeros_like(y), sizes.cumsum() - sizes
-    misses = y[1:-1] - y[:-2] - share * (y[2:] - y[:-2])
-    squares[1:-1] = misses**2 / (1 + share**2 + (1 - share) ** 2)
-    squares[starts] = squares[starts + sizes - 1] = 0
-    return np.maximum(np.add.reduceat(squares, starts) / np.maximum(sizes - 2, 1)[:, None], 1e-15)
+    bends, starts = _bends(u, y, sizes), sizes.cumsum() - sizes
+    squares = np.add.reduceat(bends**2, starts)
+    alternate = np.add.reduceat(bends * np.roll(bends, 1, axis=0), starts) < -squares / 2
+    sharp = squares > (CREDIBLE_NOISE * spreads) ** 2 * (sizes[:, None] - 2)
+    return alternate & sharp & (sizes[:, None] <= FEW_POINTS)
 
 
 def polyline(u: Array, y: Array) -> tuple[Array, Array]:
@@ -59,12 +63,6 @@ def polyline(u: Array, y: Array) -> tuple[Array, Array]:
     ) + y[0]
 
 
-def mistaken_for_noise(noises: Array, variances: Array, sizes: Array) -> Array:
-    """Which curves (tracks, D) have too much noise to believe, given the `variances` of y."""
-    credible = CREDIBLE_NOISE**2 * variances.sum(axis=1, keepdims=True)
-    return (noises > credible) & (sizes[:, None] <= FEW_POINTS)
-
-
 def across_gaps(mean: Array, unexplained: Array, u: Array, length_scale: float) -> Array:
     """A GP's `mean` on an even grid, drawn towards the straight way across each gap in `u`.
 
@@ -76,3 +74,14 @@ def across_gaps(mean: Array, unexplained: Array, u: Array, length_scale: float) 
     shares = wide * np.minimum(np.interp(middles, grid, unexplained), 1)
     straight = np.interp(grid, u, np.interp(u, grid, mean))
     return mean + shares[np.searchsorted(u, grid)] * (straight - mean)
+
+
+def _bends(u: Array, y: Array, sizes: Array) -> Array:
+    """How far each point lies from its neighbours' chord, scaled to the noise; 0 at the ends."""
+    before, across = np.abs(u[1:-1] - u[:-2]), np.abs(u[2:] - u[:-2])
+    share = np.divide(before, across, out=np.full(len(before), 0.5), where=across > 0)[:, None]
+    bends, ends = np.zeros_like(y), sizes.cumsum()
+    bends[1:-1] = y[1:-1] - y[:-2] - share * (y[2:] - y[:-2])
+    bends[1:-1] /= np.sqrt(1 + share**2 + (1 - share) ** 2)
+    bends[ends - sizes] = bends[ends - 1] = 0
+    return bends

@@ -12,10 +12,11 @@ from scipy.linalg import cho_solve
 
 from gptraj_nb.arrays import Array
 from gptraj_nb.curves.gp import GP, as_inputs, row_slices, solve_lower
-from gptraj_nb.curves.kernel import decay
+from gptraj_nb.curves.kernel import FASTEST_DECAY
 
 # In length scales. So spaced, and reaching so far past the data, bumps give Eq. 2 to 1e-9.
 SPACING, MARGIN = 0.48, 3.84
+HEIGHT, REACH = np.sqrt(SPACING / np.sqrt(np.pi / 2)), 6.0
 
 
 def pseudo_inputs(z: Array) -> Array:
@@ -25,17 +26,29 @@ def pseudo_inputs(z: Array) -> Array:
 
 
 def bumps(z: Array, centres: Array) -> Array:
-    """Φ, shape (len(z), len(centres)), for a kernel of unit amplitude and length scale."""
-    return decay(np.subtract.outer(z, centres) ** 2 - np.log(SPACING / np.sqrt(np.pi / 2)) / 2)
+    """Φ, shape (len(z), len(centres)), for a kernel of unit amplitude and length scale.
+
+    A bump is HEIGHT exp(-(z - centre)²). This is the fits' inner loop, so it works in place.
+    """
+    values = np.subtract.outer(z, centres)
+    np.minimum(np.square(values, out=values), FASTEST_DECAY, out=values)
+    return np.exp(np.subtract(np.log(HEIGHT), values, out=values), out=values)
+
+
+def near(centres: Array, z: Array) -> slice:
+    """The sorted `centres` whose bumps do not round to nothing at all of `z`."""
+    return slice(*centres.searchsorted([z.min() - REACH, z.max() + REACH]))
 
 
 def normal_equations(z: Array, y: Array, precisions: Array) -> tuple[Array, Array]:
     """Φ'WΦ and Φ'Wy with the precisions for W, summed a bounded number of rows at a time."""
-    gram, loads, centres = np.zeros(1), np.zeros(1), pseudo_inputs(z)
+    centres = pseudo_inputs(z)
+    gram, loads = np.zeros((len(centres), len(centres))), np.zeros(len(centres))
     for rows in row_slices(len(z)):
-        roots = np.sqrt(precisions[rows])
-        features = bumps(z[rows], centres) * roots[:, None]
-        gram, loads = gram + features.T @ features, loads + (y[rows] * roots) @ features
+        roots, some = np.sqrt(precisions[rows]), near(centres, z[rows])
+        features = bumps(z[rows], centres[some]) * roots[:, None]
+        gram[some, some] += features.T @ features
+        loads[some] += (y[rows] * roots) @ features
     return gram, loads
 
 
@@ -58,7 +71,8 @@ class SparseGP(GP):
     def _likelihood_terms(self) -> tuple[float, float]:
         """By the matrix inversion and determinant lemmas."""
         weights, factor = self._regression
-        misfit = ((self.y - self.mean(self.x)) ** 2 / self._noises).sum() + weights @ weights
+        fitted = np.hstack([self._features(self.x[k]) @ weights for k in row_slices(len(self.x))])
+        misfit = ((self.y - self.offset - fitted) ** 2 / self._noises).sum() + weights @ weights
         return misfit, 2 * np.log(np.diag(factor)).sum() + np.log(self._noises).sum()
 
     def _features(self, x: Array) -> Array:

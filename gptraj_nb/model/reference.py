@@ -32,18 +32,17 @@ def combined(tracks: Sequence[Track], align: str = "time") -> list[Curve]:
 
 def fit_track(u: Array, points: Array) -> list[Curve]:
     """A GP for each coordinate, with the rules of `spacing` for few points and for gaps."""
-    known = [observations(u, y, None)[:2] for y in points.T]
-    gps = [
-        fit_gp(*(spacing.polyline(x, y) if len(x) < spacing.FEWEST_POINTS else (x, y)))
-        for x, y in known
-    ]
-    noises, variances, sizes = np.transpose([(gp.noise, gp.y.var(), len(gp.y)) for gp in gps])
-    (mistaken,) = spacing.mistaken_for_noise(
-        noises[None], variances[None], sizes.max(keepdims=True)
-    )
-    return [
-        Bridged(interpolating(gp) if wrong else gp) for gp, wrong in zip(gps, mistaken, strict=True)
-    ]
+    curves: list[Curve] = []
+    size = np.sqrt(np.nanvar(points, axis=0).sum())
+    for values in points.T:
+        x, y, _ = observations(u, values, None)
+        if len(x) < spacing.FEWEST_POINTS:
+            x, y = spacing.polyline(x, y)
+        gp = fit_gp(x, y)
+        if spacing.zigzags(x, y[:, None], np.array([len(x)]), np.array([[size]])):
+            gp = interpolating(gp)
+        curves.append(Bridged(gp))
+    return curves
 
 
 def interpolating(gp: GP) -> GP:

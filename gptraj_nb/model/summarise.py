@@ -52,10 +52,6 @@ def chunks(tracks: Iterable[Track]) -> Iterator[list[Track]]:
         yield chunk
 
 
-def summarise(tracks: Sequence[Track], align: str) -> Moments:
-    return summarise_placed(place(tracks, align))[0]
-
-
 @one_blas_thread()
 def summarise_placed(placed: Placed) -> tuple[Moments, Array]:
     """The moments, and each track's smooth path at the slices: (tracks, slices, D)."""

@@ -5,7 +5,7 @@ its diagonal and the one beside it, and a track enters only through a few sums o
 """
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
@@ -14,7 +14,7 @@ from gptraj_nb.arrays import Array
 from gptraj_nb.curves.fast.batch import Batch
 from gptraj_nb.curves.kernel import decay
 from gptraj_nb.curves.likelihood import RATIOS
-from gptraj_nb.curves.sparse import SPACING, bumps
+from gptraj_nb.curves.sparse import SPACING, bumps, near
 
 # Arrays of about this size stay in the processor's cache.
 NUMBERS_AT_ONCE = 60_000
@@ -23,13 +23,11 @@ MARGIN = 2.75
 
 
 class Basis:
-    """The bumps that cover [0, 1] at one length scale, and their `on_grid` values (bumps, grid)."""
+    """The bumps that cover [0, 1] at one length scale."""
 
-    def __init__(self, length_scale: float, grid: int) -> None:
+    def __init__(self, length_scale: float) -> None:
         self.length_scale = length_scale
-        dense = np.linspace(0, 1, grid) / length_scale
         self.centres = np.arange(-MARGIN, 1 / length_scale + MARGIN + SPACING / 2, SPACING)
-        self.on_grid = bumps(self.centres, dense)
         index = np.arange(len(self.centres))
         self._midway, apart = np.add.outer(index, index), np.subtract.outer(index, index)
         self._overlap = decay(SPACING**2 * (apart**2 - apart % 2) / 2)
@@ -43,17 +41,15 @@ class Basis:
         sums = np.zeros((2 + batch.y.shape[1], len(self.centres), len(batch)))
         step = NUMBERS_AT_ONCE // len(self.centres)
         for start in range(0, len(batch.u), step):
-            rows = slice(start, start + step)
-            tracks = slice(
-                batch.starts.searchsorted(start, "right") - 1, batch.starts.searchsorted(rows.stop)
-            )
-            firsts = np.maximum(batch.starts[tracks] - start, 0)
-            phi = bumps(self.centres, batch.u[rows] / self.length_scale)
-            sums[1, :-1, tracks] += np.add.reduceat(phi[:-1] * phi[1:], firsts, axis=1)
-            for row, factor in zip(
-                [0, *range(2, len(sums))], [phi, *batch.y[rows].T.copy()], strict=True
-            ):
-                sums[row, :, tracks] += np.add.reduceat(phi * factor, firsts, axis=1)
+            z, y = batch.u[start : start + step] / self.length_scale, batch.y[start : start + step]
+            first, last = batch.starts.searchsorted([start + 1, start + step])
+            bounds = np.maximum(batch.starts[first - 1 : last] - start, 0)
+            some = near(self.centres, z)
+            phi, totals = bumps(self.centres[some], z), sums[:, some, first - 1 : last]
+            totals[0] += np.add.reduceat(phi * phi, bounds, axis=1)
+            totals[1, :-1] += np.add.reduceat(phi[:-1] * phi[1:], bounds, axis=1)
+            for total, values in zip(totals[2:], y.T.copy(), strict=True):
+                total += np.add.reduceat(phi * values, bounds, axis=1)
         return sums.transpose(2, 0, 1)
 
     def pieces(self, count: int) -> Iterator[slice]:
@@ -90,17 +86,30 @@ class Basis:
             roots[gappy] = projections[gappy] @ vectors
         return np.maximum(eigenvalues, 0), roots**2
 
-    def posterior(self, sums: Array, loads: Array, ratios: Array) -> tuple[Array, Array, Array]:
+    def posterior(
+        self, sums: Array, projections: Array, ratios: Array, grid: int
+    ) -> tuple[Array, Array, Array]:
         """For curves with these `sums` and y'Φ: Eq. 5 on the grid, Eq. 6 there at unit noise, and
         the part of y'y that is explained."""
-        roots = self.gram(sums)
+        roots, (count, size) = self.gram(sums), projections.shape
         np.einsum("bii->bi", roots)[...] += ratios[:, None]
         for matrix in roots:  # Each becomes the inverse of its Cholesky factor, in place.
             dtrtri(dpotrf(matrix.T, overwrite_a=True)[0], overwrite_c=True)
-        whitened = (roots @ loads[:, :, None]).mT
-        features = (roots.reshape(-1, len(self.centres)) @ self.on_grid).reshape(*loads.shape, -1)
-        variances = np.einsum("brg,brg->bg", features, features)
-        return (whitened @ features)[:, 0], variances, (whitened**2).sum(axis=(1, 2))
+        whitened = (roots @ projections[:, :, None]).mT
+        # Eq. 6 needs the covariance's sum at each midpoint. Rows one longer line those up.
+        skewed = np.zeros((count, size, 2 * size + 1))
+        np.multiply(roots.mT @ roots, self._overlap, out=skewed[:, :, :size])
+        by_midpoint = np.ones(size) @ skewed.reshape(count, -1)[:, :-size].reshape(count, size, -1)
+        phi, products = _on_grid(self, grid)
+        explained = (whitened**2).sum(axis=(1, 2))
+        return (whitened @ roots)[:, 0] @ phi, by_midpoint @ products, explained
 
 
 basis = cache(Basis)
+
+
+@lru_cache(maxsize=64)
+def _on_grid(basis: Basis, grid: int) -> tuple[Array, Array]:
+    """The bumps (bumps, grid), and in turn each one's square and its product with the next."""
+    phi = bumps(basis.centres, np.linspace(0, 1, grid) / basis.length_scale)
+    return phi, np.hstack([phi**2, phi * np.roll(phi, -1, axis=0)]).reshape(-1, grid)

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from gptraj_nb.arrays import Array
+from gptraj_nb.curves import spacing
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +43,13 @@ class Batch:
         rows, kept = chosen.repeat(self.sizes), (self.sizes, self.offset, self.scale)
         return Batch(self.u[rows], self.y.compress(rows, axis=0), *(part[chosen] for part in kept))
 
+    def zigzags(self) -> Array:
+        if self.sizes.min() > spacing.FEW_POINTS:
+            return np.full(self.scale.shape, False)
+        spreads = np.linalg.norm(self.scale, axis=1, keepdims=True)
+        spreads = spreads / np.where(self.scale > 0, self.scale, 1.0)
+        return spacing.zigzags(self.u, self.y, self.sizes, spreads)
+
     def inputs(self, track: int) -> Array:
         return self.u[self.starts[track] : self.starts[track] + self.sizes[track]]
 
@@ -53,6 +61,15 @@ class Batch:
     def energy(self) -> Array:
         """y'y for each curve."""
         return self.sizes[:, None] * (self.scale > 0.0)
+
+    @cached_property
+    def shortest(self) -> Array:
+        """The shortest length scale for each track."""
+        return spacing.shortest_length_scales(self.u, self.sizes)
+
+    @cached_property
+    def roughness(self) -> Array:
+        return spacing.roughness(self.u, self.y, self.sizes)
 
     @cached_property
     def gaps(self) -> Array:

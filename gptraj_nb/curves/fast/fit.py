@@ -11,6 +11,7 @@ from gptraj_nb.curves.fast.batch import Batch
 from gptraj_nb.curves.fast.even import fit_even, short_and_even
 from gptraj_nb.curves.gp import GP
 from gptraj_nb.curves.likelihood import (
+    DIP,
     FIRST,
     LENGTH_SCALES,
     Profile,
@@ -56,7 +57,7 @@ def fit_gps(x: Array, y: Array) -> list[GP]:
     """A GP for each row of sorted `x` and of `y`, such as the windows of one signal."""
     spans, sizes = x[:, -1] - x[:, 0], np.full(len(x), x.shape[1])
     batch = Batch.standardised(((x - x[:, :1]) / spans[:, None]).ravel(), y.reshape(-1, 1), sizes)
-    found = _search(batch, spacing.shortest_length_scales(batch.u, sizes))[0]
+    found = _search(batch)[0]
     place = peak(found.likelihood)[0]
     scale = np.where(batch.scale > 0, batch.scale, 1e-12 * np.maximum(abs(batch.offset), 1))
     noises = scale**2 * np.exp(read(found.log_noise, place))
@@ -66,59 +67,57 @@ def fit_gps(x: Array, y: Array) -> list[GP]:
     return [GP(*data, *rest) for *data, rest in zip(x, y, settings, strict=True)]
 
 
-def _search(batch: Batch, shortest: Array) -> tuple[Profile, dict[int, Array]]:
+def _search(batch: Batch) -> tuple[Profile, dict[int, Array]]:
     """Each curve's profile at SCALES, (tracks, D, scales), with a likelihood of -inf where it was
-    not tried. Also the tracks' sums on each basis that was."""
-    found, sums = np.full((3, *batch.scale.shape, len(SCALES)), -np.inf), {}
-    best, varies = np.full(batch.scale.shape, -np.inf), batch.scale > 0
-    roughness = spacing.roughness(batch.u, batch.y, batch.sizes)
-    for sweep in (range(FIRST, len(SCALES)), range(FIRST - 1, -1, -1)):
-        going = np.full(len(batch), True)
-        for level in sweep:
-            if not (tried := going & (shortest <= SCALES[level])).any():
-                continue
-            part = batch.where(tried)
-            sums[level] = np.empty(
-                (len(batch), 2 + batch.y.shape[1], len(basis(SCALES[level], 257).centres))
-            )
-            sums[level][tried] = these = basis(SCALES[level], 257).sums(part)
-            here = _profile(part, these, batch.gaps[tried], SCALES[level])
-            found[..., level][:, tried] = here
-            more = promising(
-                here, best[tried], SCALES[level], roughness[tried], part.sizes[:, None]
-            )
-            going[tried] = (more & varies[tried]).any(axis=1)
-            best[tried] = np.maximum(best[tried], here.likelihood)
-    return Profile(*found), sums
+    not tried. Also the tracks' sums on the basis of each scale that was."""
+    found = np.full((len(SCALES), 3, *batch.scale.shape), -np.inf)
+    # A constant curve has nothing to gain, so it must not keep its track in the search.
+    best, sums = np.where(batch.scale > 0, -np.inf, np.inf), {}
 
+    def attempt(level: int, wanted: Array) -> Array:
+        """Try these tracks at one scale, and return those for which it is worth going on."""
+        if not (tried := wanted & (batch.shortest <= SCALES[level])).any():
+            return tried
+        part, bumps = batch.where(tried), basis(SCALES[level])
+        sums[level] = np.empty((len(batch), 2 + batch.y.shape[1], len(bumps.centres)))
+        sums[level][tried] = these = bumps.sums(part)
+        gappy = batch.gaps[tried] > spacing.GAP * SCALES[level]
+        pieces = [
+            bumps.spectrum(these[k], part.sizes[k], gappy[k]) for k in bumps.pieces(len(part))
+        ]
+        eigenvalues, loads = map(np.concatenate, zip(*pieces, strict=True))
+        found[level][:, tried] = here = profile(eigenvalues, loads, part.energy, part.sizes)
+        more = promising(
+            here, best[tried], SCALES[level], batch.roughness[tried], part.sizes[:, None]
+        )
+        best[tried] = np.maximum(best[tried], here.likelihood)
+        tried[tried] = more.any(axis=1)
+        return tried
 
-def _profile(batch: Batch, sums: Array, gaps: Array, length_scale: float) -> Profile:
-    bumps, gappy = basis(length_scale, 257), gaps > spacing.GAP * length_scale
-    parts = [bumps.spectrum(sums[k], batch.sizes[k], gappy[k]) for k in bumps.pieces(len(batch))]
-    eigenvalues, loads = map(np.concatenate, zip(*parts, strict=True))
-    return profile(eigenvalues, loads, batch.energy, batch.sizes)
+    going = np.full(len(batch), True)
+    for level in range(FIRST, len(SCALES)):
+        going = attempt(level, going)
+    for level in range(FIRST - 1, -1, -1):
+        last = found[level + 1, 0]
+        attempt(level, (last > best - DIP).any(axis=1) | (batch.shortest > SCALES[level + 1]))
+    return Profile(*found.transpose(1, 2, 3, 0).copy()), sums
 
 
 def _fit_on_basis(batch: Batch, grid: int) -> tuple[Array, Array, Array]:
     """As `fit_even`, for tracks of any size and spacing."""
-    shortest = spacing.shortest_length_scales(batch.u, batch.sizes)
-    found, sums = _search(batch, shortest)
+    found, sums = _search(batch)
     levels = found.likelihood.argmax(axis=2)
-    ratios, noises = np.exp([read(found.log_ratio, levels), read(found.log_noise, levels)])
-    mistaken = spacing.mistaken_for_noise(noises * batch.scale**2, batch.scale**2, batch.sizes)
-    levels = np.where(
-        mistaken, (shortest[:, None] <= SCALES).sum(axis=1, keepdims=True) - 1, levels
-    )
-    ratios[mistaken] = spacing.INTERPOLATING_RATIO
+    ratios, zigzags = np.exp(read(found.log_ratio, levels)), batch.zigzags()
+    levels[zigzags] = np.isfinite(found.likelihood[zigzags]).cumsum(axis=1).argmax(axis=1)
+    ratios[zigzags] = spacing.INTERPOLATING_RATIO
 
-    means, variances = np.empty((2, *levels.shape, grid))
+    (means, variances), noises = np.empty((2, *levels.shape, grid)), np.empty(levels.shape)
     for level in np.unique(levels):
-        bumps, curves = basis(SCALES[level], grid), np.argwhere(levels == level)
-        all_sums = sums[level] if not mistaken.any() else bumps.sums(batch)
+        bumps, curves, known = basis(SCALES[level]), np.argwhere(levels == level), sums[level]
         for piece in bumps.pieces(len(curves)):
             t, d = curves[piece].T
             mean, variance, explained = bumps.posterior(
-                all_sums[t, :2], all_sums[t, 2 + d], ratios[t, d]
+                known[t, :2], known[t, 2 + d], ratios[t, d], grid
             )
             noises[t, d] = np.maximum(batch.energy[t, d] - explained, 0) / batch.sizes[t]
             means[t, d], variances[t, d] = mean, variance * noises[t, d, None]
