@@ -18,7 +18,7 @@ FEWEST_POINTS = 5
 # Eq. 4 takes a zigzag for noise. Up to this many points that is too little evidence...
 FEW_POINTS = 10
 # ...if the noise would exceed this share of the track's standard deviation...
-CREDIBLE_NOISE = 0.1
+CREDIBLE_NOISE = 0.2
 # ...so it is interpolated: at the shortest length scale, and this ratio of noise to amplitude².
 INTERPOLATING_RATIO = 1e-4
 

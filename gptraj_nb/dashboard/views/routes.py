@@ -80,7 +80,9 @@ class RoutesView(View):
             panel.add(traces.polylines(paths, INK, "samples", opacity=0.6))
         if self.dots.value:
             # The support values themselves can lie far from the curve that they produce.
-            places = ((scene[label], scene[label].curves[0].x, hues[label]) for label in chosen)
+            places = (
+                (scene[label], scene[label].curves[0].x.clip(0, 1), hues[label]) for label in chosen
+            )
             panel.add(plane.rings(places, "support points", 8 if self.support.value < 40 else 4))
         if self.strange.choice is not None:
             track = work.tracks[self.strange.choice]
