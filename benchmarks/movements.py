@@ -100,7 +100,7 @@ def whole_rows():
         routes = [[route[i] for i in rng.permutation(len(route))] for route in routes]
         yield from (whole(name, routes, align) for align in ("time", "distance"))
     for kind, simulate in KINDS.items():
-        routes = [simulate(seed, 100) for seed in range(6)]
+        routes = [simulate(seed, 100) for seed in range(15)]
         yield from (whole(kind, routes, align) for align in ("time", "elastic"))
 
 
