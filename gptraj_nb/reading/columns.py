@@ -5,16 +5,23 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from gptraj_nb.reading import names
 from gptraj_nb.reading.errors import Guess, ReadError, either
-from gptraj_nb.reading.ids import codes, named_ids, numbers_rows
+from gptraj_nb.reading.ids import named_ids
 from gptraj_nb.reading.limits import MAX_DIMENSIONS
 from gptraj_nb.reading.names import Names, matching
 from gptraj_nb.reading.time_columns import check_days, guess_time
-from gptraj_nb.reading.values import as_text, filled, mostly, named, plain_numbers
+from gptraj_nb.reading.values import (
+    as_text,
+    codes,
+    filled,
+    mostly,
+    named,
+    numbers_rows,
+    plain_numbers,
+)
 
 Choice = str | int | Sequence[str | int] | None  # None guesses; False says that there is none
 
@@ -76,11 +83,9 @@ def _find(table: pd.DataFrame, role: str, choice: Any) -> Names:
             fixes = [{role: _shortest(table, match)} for match in matches]
             raise ReadError(f"{name!r} fits several columns.", *fixes)
         if not matches:
-            quoted = (
-                [{role: str(name)}] if name is choice and _matches(table, role, str(name)) else []
-            )
             cause = f"{role}={name!r} does not name one column of {_some(list(table))}."
-            raise ReadError(cause, *quoted)
+            as_name = name is choice and _matches(table, role, str(name))
+            raise ReadError(cause, *([{role: str(name)}] if as_name else []))
         found += matches[0]
     if len(set(found)) < len(found):
         raise ReadError(f"For the {role}, a column is named twice: {found}.", check=[role])
@@ -152,15 +157,13 @@ def _is_marker(position: Names) -> bool:
 
 
 def _moves(table: pd.DataFrame, position: Names) -> bool:
-    """Whether a position drifts by more than its jitter, which reaches some five steps."""
-    for name in position:
-        values = plain_numbers(as_text(table[name].head(5000)).str.replace(",", "."))
-        values = values[np.isfinite(values)]
-        if len(values) > 1 and np.ptp(values) > min(len(values) / 3, 10) * np.median(
-            np.abs(np.diff(values))
-        ):
-            return True
-    return False
+    """Whether a position drifts further than jitter does, which spans some five of its steps."""
+    rows = table.iloc[:: len(table) // 1000 + 1]
+    cells = pd.DataFrame(
+        {n: plain_numbers(as_text(rows[n]).str.replace(",", ".")) for n in position}
+    )
+    jitter = min(len(cells) / 3, 10) * cells.diff().abs().median()
+    return bool((cells.max() - cells.min() > jitter).any())
 
 
 def _id(table: pd.DataFrame) -> Guess:

@@ -122,7 +122,8 @@ def _mended(t: Array, points: Array, dated: bool, counts: Counter[str]) -> tuple
     kept = _longest_rising(t)
     if (~kept).sum() <= max(1, _FEW * len(t)):
         return np.where(kept, t, np.nan), None
-    return t, int(back[0]) + 1 if detour > steps.sum() / 2 else None
+    scrambled = len(back) == (gaps < 0).sum() and detour > steps.sum() / 2
+    return t, int(back[0]) + 1 if scrambled else None
 
 
 def _filled_in(t: Array, counts: Counter[str]) -> tuple[Array, bool]:

@@ -8,6 +8,7 @@ from gptraj_nb.reading import values
 from gptraj_nb.reading.errors import ReadError
 from gptraj_nb.reading.names import Names, axis_of, has_unit, matching
 
+_DEGREE_STEP = 0.15  # some 15 km: what an airliner covers in a minute
 _HEMISPHERES = ("(?i)e|w|east|west", "(?i)n|s|north|south")
 _HEMISPHERE_NAME = "(.* )?(hemi|hemisphere|n ?s?|e ?w|lat|lon|lng|long|latitude|longitude)( .*)?"
 _LETTERED = r"[NSEW] ?\d.*|.*\d\W* ?[NSEW]|.*°.*"
@@ -102,11 +103,16 @@ def off_the_map(points: Array) -> Array:
     return off | ((distance == 0) & (len(others) > 0 and others.min() > 5))
 
 
-def look_like_degrees(points: Array, steps: Array) -> bool:
-    """Whether plain x and y fit on the globe, far from the origin for their short steps."""
-    if points.shape[1] not in (2, 3) or not len(steps):
-        return False
-    size = np.sort(np.nanmedian(np.abs(points[:, :2]), axis=0))
-    fits = size[0] <= 90 and np.nanmax(np.abs(points[:, :2])) <= 180
-    far = np.hypot(*size) > max(5, 2 * np.nanstd(points[:, :2], axis=0).max())
-    return bool(fits and far and 0 < np.median(steps) <= 0.15)
+def degrees_note(coords: Names, points: Array, steps: Array) -> list[str]:
+    """A note if plain x and y fit on the globe, far from the origin for their short steps."""
+    if len(coords) not in (2, 3) or not len(steps) or has_unit(coords[0], "m|mm|cm|km|ft|px"):
+        return []
+    size = np.abs(points[:, :2])
+    if size.max() > 180 or size.max(axis=0).min() > 90 or np.median(steps) > _DEGREE_STEP:
+        return []
+    if np.hypot(*np.median(size, axis=0)) < max(5, 2 * points[:, :2].std(axis=0).max()):
+        return []
+    return [
+        f"{coords[0]!r} and {coords[1]!r} look like degrees, but were read as plain numbers. "
+        "If they are longitude and latitude, in that order, pass geographic=True."
+    ]

@@ -80,7 +80,7 @@ def guess_columns(table: pd.DataFrame) -> Columns:
     guess = choose_columns(table, given, strict=False)
     try:
         given |= {"time": guess.time or False, "coords": guess.coords, "label": False}
-        return replace(guess, id=sort_rows(table, given).columns.id)
+        return replace(guess, id=sort_rows(table.head(50_000), given).columns.id)
     except ValueError:
         return guess
 

@@ -142,12 +142,21 @@ def check_readable(column: pd.Series, values: Array, kind: str, argument: str) -
         )
 
 
+def codes(column: pd.Series) -> Array:
+    """The same integer for the same value."""
+    return pd.factorize(as_text(column) if column.dtype == object else column)[0]
+
+
+def numbers_rows(ids: Array) -> bool:
+    return len(ids) > 1 and len(pd.unique(ids)) > 0.95 * len(ids)
+
+
 def keys(column: pd.Series, is_id: bool = False) -> tuple[Array, list[str]]:
     """The distinct values in natural order, and each row's index in them (-1 for none).
 
     A word such as NA is no label. It is an id, unless the other ids are whole numbers.
     """
-    codes, distinct = pd.factorize(as_text(column) if column.dtype == object else column)
+    rows, distinct = pd.factorize(as_text(column) if column.dtype == object else column)
     written = as_text(pd.Series(distinct)).tolist()
     if is_id and any(map(_ROUNDED.fullmatch, written)):
         raise ValueError(
@@ -161,7 +170,7 @@ def keys(column: pd.Series, is_id: bool = False) -> tuple[Array, list[str]]:
         absent = {""}
     ordered = sorted(set(texts) - absent, key=_natural)
     index = {text: position for position, text in enumerate(ordered)}
-    return np.array([*(index.get(text, -1) for text in texts), -1])[codes], ordered
+    return np.array([*(index.get(text, -1) for text in texts), -1])[rows], ordered
 
 
 def typed(texts: list[str | None]) -> list:

@@ -127,6 +127,10 @@ def test_a_follower_that_takes_the_leaders_place_is_no_teleport():
 
 
 def test_large_files_are_checked_too(fixes):
+    in_turn = walkers(3, 7000, stagger=7000).rename(columns={"who": "tag"})
+    assert fixes(in_turn) == [{"id": "tag"}]
+    trips = walkers(3, 7000).rename(columns={"who": "vehicle"}).eval("trip = t // 6500")
+    assert fixes(trips)[0] == {"id": ["vehicle", "trip"]}
     assert fixes(walkers(20, 1500).rename(columns={"who": "tag"})) == [{"id": "tag"}]
 
 
@@ -150,3 +154,16 @@ def test_numbers_that_only_resemble_a_layout(fixes, row):
 def test_positions_read_a_file_with_no_header(read, case):
     (track,) = read(case("tum_whole_stamps.txt"), time=0, coords=[1, 2, 3])
     assert track.points.tolist() == [[0, y / 2, 0] for y in range(8)]
+
+
+def test_a_bus_seen_only_at_its_stops_is_no_teleport():
+    stop = np.abs(np.arange(200) % 20 - 10)
+    table = pd.DataFrame({"bus": 7, "t": range(200), "stop_id": stop, "x": stop, "y": stop**2 / 9})
+    assert sizes(read_tracks(table)) == sizes(read_tracks(table[::-1])) == {7: 200}
+
+
+def test_noisy_curves_that_each_start_again_are_not_merged(fixes):
+    rng = np.random.default_rng(0)
+    t = np.sort(rng.random((5, 40)))
+    table = pd.DataFrame({"rep": np.repeat(range(5), 40), "t": t.ravel(), "x": rng.random(200)})
+    assert fixes(table)[0] == {"id": "rep"}
