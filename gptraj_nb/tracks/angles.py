@@ -22,7 +22,7 @@ ORDINARY = 3
 
 
 def as_periods(period: Any, dimensions: int) -> Periods:
-    """A user's `period`: None to find out, one for all coordinates, or a period or None for each."""
+    """A user's `period`: None to find out, one for all coordinates, or one or None for each."""
     if period is None:
         return (None,) * dimensions
     each = list(period) if np.ndim(period) else [period] * dimensions
@@ -93,7 +93,7 @@ def unwrapped(
             continue
         for values in points:
             seen = ~np.isnan(values[:, d])
-            values[seen, d] = np.unwrap(values[seen, d], period=period)
+            values[seen, d] = _continuous(values[seen, d], period)
         means = np.array([np.nanmean(values[:, d]) for values in points])
         middle = _middle(means, period) if centre is None else centre[d]
         for values, turns in zip(points, np.rint((middle - means) / period), strict=True):
@@ -126,6 +126,14 @@ def _wraps(tracks: Sequence[Track], values: Array, turn: float) -> bool:
     usual, large = np.quantile(moves, [0.5, 0.9])
     short_way = np.median(turn - steps[sudden])
     return bool(short_way <= ORDINARY * large and max(short_way, usual) < SMALL_STEP * turn)
+
+
+def _continuous(angles: Array, period: float) -> Array:
+    """`np.unwrap`, but one value that is flipped by half a turn does not add a whole one."""
+    angles = np.unwrap(angles, period=period)
+    slips = np.trunc((angles[2:] - angles[:-2]) / ((1 - SMALL_STEP) * period))
+    angles[2:] -= period * slips.cumsum()
+    return angles
 
 
 def _middle(means: Array, period: float) -> float:

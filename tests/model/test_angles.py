@@ -75,6 +75,13 @@ def test_gaps_and_several_turns_are_unwrapped():
     np.testing.assert_allclose(np.delete(track.points, 14), np.delete(spin, 14))
 
 
+def test_a_flipped_heading_is_a_wild_fix_and_no_turn():
+    tracks = headings()
+    flipped = gt.Track((tracks[0].points[:, 0] + 180 * (np.arange(40) == 9)) % 360, RAMP)
+    model, clean = (gt.learn([first, *tracks[1:]], period=360) for first in (flipped, tracks[0]))
+    assert_same_model(model, clean, 0.1)
+
+
 NOISE = np.random.default_rng(0).random(200)
 PLAIN = {
     "pixels across the picture": gt.Track(360 * RAMP),

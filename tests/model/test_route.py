@@ -118,6 +118,7 @@ def executor(request):
         yield pool
 
 
+@pytest.mark.filterwarnings("ignore:These tracks seem to follow several routes")
 def test_an_executor_gives_the_serial_result(executor):
     tracks = gt.datasets.crossing(per_route=60)
     assert_same_model(gt.learn(iter(tracks), executor=executor), gt.learn(tracks), 1e-9)
