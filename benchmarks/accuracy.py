@@ -1,4 +1,4 @@
-"""Accuracy on CROSS and CASIA, and on the ferry and the simulated crossing. Takes a few minutes.
+"""Accuracy on CROSS and CASIA, and on the ferry and the simulated crossing. Takes two minutes.
 
 python benchmarks/accuracy.py
 """
@@ -8,14 +8,17 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from scipy.spatial.distance import cdist
 from threadpoolctl import threadpool_limits
 
 import gptraj_nb as gt
 from common import table
 from gptraj_nb.lessons import peers
+from gptraj_nb.tracks.place import place
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import measures
+import scenarios
 
 
 def compression() -> Iterator[list]:
@@ -46,15 +49,13 @@ def local_kernels() -> Iterator[list]:
         yield [f"1 in {every}", f"{np.mean(ratios):.2f}x", f"{max(ratios):.2f}x"]
 
 
-def nearest_neighbour(learned: gt.Tracks, unseen: gt.Tracks) -> float:
-    from scipy.spatial.distance import cdist
-
-    from gptraj_nb.scene.slices import sliced
-
-    known, new = (
-        sliced(part, "time").positions.reshape(len(part), -1) for part in (learned, unseen)
-    )
-    return np.mean(np.array(learned.labels)[cdist(new, known).argmin(axis=1)] == unseen.labels)
+def nearest_neighbour(learned: gt.Tracks, unseen: gt.Tracks, share: float = 1) -> float:
+    """Over every stretch of this share of the learned tracks, in steps of a twentieth."""
+    u, starts = np.linspace(0, 1, 33), np.arange(0, 1.001 - share, 0.05)
+    known = np.vstack([place(learned).at(start + share * u) for start in starts])
+    new = place(unseen).at(u).reshape(len(unseen), -1)
+    nearest = cdist(new, known.reshape(len(known), -1)).argmin(axis=1) % len(learned)
+    return np.mean(np.array(learned.labels)[nearest] == unseen.labels)
 
 
 def promp_errors(learned: gt.Tracks, unseen: gt.Tracks) -> np.ndarray:
@@ -80,18 +81,30 @@ def promp_errors(learned: gt.Tracks, unseen: gt.Tracks) -> np.ndarray:
 def scene_figures(tracks: gt.Tracks) -> dict[str, str]:
     learned, unseen = tracks[::2], tracks[1::2]
     scene = gt.learn_scene(learned)
-    mean, given, inferred = measures.completion_errors(scene, unseen)
+    mean, given, inferred = measures.completion_errors(
+        gt.learn_scene(learned, align="time"), unseen
+    )
     promp = promp_errors(learned, unseen)
     found = len(gt.learn_scene(tracks.unlabelled()))
     halves = [scene.forecast(track.head(0.5)).route for track in unseen]
+    fragments = gt.Tracks(scenarios.halves(unseen))
     return {
+        "alignment picked": scene.align,
         "unseen points inside the 95% band": f"{measures.scene_coverage(scene, unseen):.1%}",
         "classified right": f"{measures.classified(scene, unseen):.2%}",
         "the same, by nearest neighbour": f"{nearest_neighbour(learned, unseen):.2%}",
         "a route left out, mean AUC": f"{measures.left_out_auc(learned, unseen):.3f}",
         "false alarms at a 1% setting": f"{scene.flag(unseen).mean():.1%}",
+        "the same, by `Scene(models)`": f"{gt.Scene(dict(scene)).flag(unseen).mean():.1%}",
+        "the same, from 1, 2 and 3 tracks a route": ", ".join(
+            f"{measures.false_alarms_from(count, learned, unseen):.1%}" for count in (1, 2, 3)
+        ),
         "clustered right, count given": f"{measures.clustered(tracks, len(scene)):.2%}",
         "routes found, count not given": f"{found} of {len(scene)}",
+        "clustered right, count not given": f"{measures.clustered(tracks, None):.2%}",
+        "a random half classified right": f"{measures.classified(scene, fragments):.1%}",
+        "the same, by nearest stored half": f"{nearest_neighbour(learned, fragments, 0.5):.1%}",
+        "those halves flagged": f"{scene.flag(fragments).mean():.1%}",
         "route named from the first half": f"{np.mean(np.array(halves) == unseen.labels):.1%}",
         "second half's error, progress given": f"{given[0] / mean[0]:.2f}x",
         "the same, by ProMP": f"{promp[0] / mean[0]:.2f}x",

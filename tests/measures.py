@@ -65,6 +65,15 @@ def left_out_auc(learned, unseen):
     return np.mean(areas)
 
 
+def false_alarms_from(count, learned, unseen):
+    """At a 1% setting, over five scenes that each learn `count` random tracks of every route."""
+    rng, routes, shares = np.random.default_rng(0), by_label(learned).values(), []
+    for _ in range(5):
+        few = [route[k] for route in routes for k in rng.permutation(len(route))[:count]]
+        shares.append(gt.learn_scene(few).flag(unseen).mean())
+    return np.mean(shares)
+
+
 def clustered(tracks, routes):
     """The share of tracks on the right route, under the best one-to-one matching of names."""
     found = gt.learn_scene(tracks.unlabelled(), routes).classify(tracks)

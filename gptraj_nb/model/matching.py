@@ -18,6 +18,8 @@ from gptraj_nb.tracks.place import Placed
 # A track is matched by its points at these shares of its own progress.
 PROBES = np.linspace(0, 1, 9)
 MIXES = np.column_stack([1 - PROBES, PROBES])  # from a stretch's ends to its probes' progress
+# Beforehand, this share of tracks are taken to be fragments.
+FRAGMENTS = 0.1
 # The first search tries every stretch between two of these.
 PLACES = np.linspace(0, 1, 33)
 
@@ -104,50 +106,48 @@ def _all_stretches() -> tuple[Array, Array]:
 
 
 class Match(NamedTuple):
-    """How a partial track fits a route from `start`, for each candidate of where it ends."""
+    """How a partial track fits a route, for each candidate of the stretch that it covers."""
 
     paths: Paths
-    start: float
-    ends: Array  # (P,)
-    shares: Array  # (n,): of the track's own progress, at which it is read
+    u: Array  # (P, n): where on the route its points would lie
     points: Array  # (n, D)
-    log_likelihoods: Array  # (P,)
+    log_odds: Array  # (P,): the likelihood times the candidate's prior
 
     @property
     def evidence(self) -> float:
-        return float(logsumexp(self.log_likelihoods) - np.log(len(self.ends)))
+        return float(logsumexp(self.log_odds))
 
     @property
     def progress(self) -> float:
-        return min(float(softmax(self.log_likelihoods) @ self.ends), 1.0)
+        return min(float(softmax(self.log_odds) @ self.u[:, -1]), 1.0)
 
     @one_blas_thread()
     def completion(self) -> Moments:
-        """Eq. 5-6 at each likely end, combined by Eq. 8-9."""
-        weights = softmax(self.log_likelihoods)
+        """Eq. 5-6 on each likely stretch, combined by Eq. 8-9."""
+        weights = softmax(self.log_odds)
         likely = weights > 0.01 * weights.max()
-        places = self.start + np.outer(self.ends[likely] - self.start, self.shares)
-        means, covariances = zip(*(self.paths.given(u, self.points) for u in places), strict=True)
+        given = (self.paths.given(u, self.points) for u in self.u[likely])
+        means, covariances = zip(*given, strict=True)
         return self.paths.moved(*combine_joint(means, covariances, weights[likely]))
 
 
 @one_blas_thread()
 def match(paths: Paths, partial: Placed, progress: float | None = None) -> Match:
     """Place one partial track, which may begin anywhere. `progress` is its end, if known."""
-    ((start, end),), (doubt,) = Corridors.of([paths]).stretches(
-        np.zeros(1, int), partial.at(PROBES)
-    )
-    # A track that is ahead of the mean and one that has come further look much alike.
-    early, late = 3 * np.sqrt(np.diag(doubt))
-    start = 0.0 if start < early else start
-    if progress is None:
-        ends = np.linspace(max(end - late, start), min(end + late, 1), 17)
-    else:
-        start, ends = min(start, progress), np.array([progress])
-    shares, points = readings(partial, len(paths.covariance))
-    u = start + np.outer(ends - start, shares)
+    (best,), (doubt,) = Corridors.of([paths]).stretches(np.zeros(1, int), partial.at(PROBES))
+    # A track that is ahead of the mean and one that has come further look much alike, so the
+    # ends within three standard deviations are tried. Each stands for its share of all ends.
+    early, late = np.sqrt(np.diag(doubt))
+    ends, share = np.clip(best[1] + late * np.linspace(-3, 3, 13), 0, 1), late / 2
+    if progress is not None:
+        ends, share = np.array([progress]), 1.0
+    starts, priors = np.array([[0.0], [best[0]]]), np.log([1, FRAGMENTS * early]) + np.log(share)
+    own, points = readings(partial, len(paths.covariance))
+    starts = np.minimum(starts, ends)
+    u = (starts[..., None] + (ends - starts)[..., None] * own).reshape(-1, len(own))
+    u[:, -1] = np.tile(ends, 2)  # A single fix is where the track ends.
     fits = paths.log_likelihoods(u, np.broadcast_to(points, (len(u), *points.shape)))
-    return Match(paths, start, ends, shares, points, fits)
+    return Match(paths, u, points, fits + priors.repeat(len(ends)))
 
 
 def readings(track: Placed, most: int) -> tuple[Array, Array]:

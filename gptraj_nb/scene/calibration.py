@@ -28,9 +28,9 @@ def threshold(scores: Array, scorer: Scorer, false_alarm: float) -> float:
     """The score that this share of new normal trips exceed."""
     if len(scores) < FEWEST_SCORES:
         # A squared distance in an estimated covariance follows Fisher's F. Routes lend each other
-        # their spread, but differ in it too, so the loan is worth two tracks at most.
+        # their spread, but differ in it too, so the loan is worth one track at most.
         counts = scorer.counts
-        degrees = np.clip(min((counts - 1).sum(), np.median(counts) + 1), 2, TAIL_DEGREES)
+        degrees = np.clip(min((counts - 1).sum(), np.median(counts)), 2, TAIL_DEGREES)
         return float(np.sqrt(fdtri(scorer.priors.shape[1], degrees, 1 - false_alarm)))
     return max(_quantile(np.sort(scores), false_alarm), LEAST_THRESHOLD)
 

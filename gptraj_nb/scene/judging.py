@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import softmax
 
 from gptraj_nb.arrays import Array
-from gptraj_nb.model.matching import MIXES, PROBES
+from gptraj_nb.model.matching import FRAGMENTS, MIXES, PROBES
 from gptraj_nb.scene.scoring import Course, Scorer
 from gptraj_nb.scene.timing import Timing, timing
 from gptraj_nb.threads import one_blas_thread
@@ -20,8 +20,8 @@ PADDING = 0.25
 ORDINARY = 2.0
 # Of a fragment's nearest routes, this many are searched.
 SHORTLIST = 8
-# The prior: this share of trips are fragments, whose odds grow as this power of their length.
-FRAGMENTS, LONGER_IS_LIKELIER = 0.1, 4
+# Beforehand, the odds of a stretch grow as this power of its length.
+LONGER_IS_LIKELIER = 4
 TRACKS_AT_ONCE = 256
 
 

@@ -17,7 +17,7 @@ FROM, TO = np.array([[0, 0, 2, 0, 1, 2, 3], [4, 2, 4, 1, 2, 3, 4]])
 # The share by which times are taken to vary on a route with few trips.
 PRIOR_SPREAD = 0.2
 # The worst of those seven stretches runs this much higher than one score of the same rarity.
-WORST_OF_SEVEN = 1.5
+WORST_OF_SEVEN = 1.25
 
 
 class Timing(NamedTuple):
