@@ -11,7 +11,6 @@ from gptraj_nb.arrays import Array, as_share
 from gptraj_nb.model import matching, whole
 from gptraj_nb.model.band import half_width
 from gptraj_nb.model.base import PathModel, as_progress
-from gptraj_nb.model.base import check_settings as check_settings
 from gptraj_nb.model.conditioned import Adapted, Completion
 from gptraj_nb.model.join import joined
 from gptraj_nb.model.mixtures import check_same_way
