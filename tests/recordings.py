@@ -88,3 +88,46 @@ def aircraft(rng, airports, trips=4):
 
 def parked(rng, fixes=500, sd=5.0, memory=0.0, every=5.0):
     return gt.Track(jittered(rng, np.full((fixes, 2), 1e3), sd, memory), every * np.arange(fixes))
+
+
+def lane(rng, count, offset=0.0, sd=1.0, length=1000.0, label=None):
+    """Straight tracks, each with its own offset from the lane. A negative length runs backwards."""
+    u = np.linspace(0, 1, 30)
+    line = np.column_stack([length * (u - 0.5), np.full(len(u), offset)])
+    paths = (line + rng.normal(0, sd, 2) for _ in range(count))
+    return [gt.Track(rng.normal(path, sd / 4), u, label=label) for path in paths]
+
+
+def scattered(rng, count, low, high):
+    """Straight tracks between random places in a box."""
+    return [gt.Track(np.linspace(*rng.uniform(low, high, (2, 2)), 15)) for _ in range(count)]
+
+
+def network(rng, routes=200):
+    """Bent routes of 200 m to 20 km, with 3 to 150 trips each, all over one square."""
+    tracks = []
+    for label in range(routes):
+        start = rng.uniform(0, 2e4, 2) @ [1, 1j]
+        way = 10 ** rng.uniform(2.3, 4.3) * np.exp(2j * np.pi * rng.random())
+        bend, sd = rng.normal(0, 0.15), rng.uniform(0.002, 0.02)
+        for _ in range(int(3 * 50 ** rng.random())):
+            u = np.linspace(0, 1, rng.integers(10, 40))
+            aside = bend * np.sin(np.pi * u) + rng.normal(0, sd, 3) @ np.cos(np.outer([0, 3, 6], u))
+            path = start + way * (u + 1j * aside)
+            tracks.append(gt.Track(np.column_stack([path.real, path.imag]), label=label))
+    return tracks
+
+
+def ferry_crossings(trips):
+    """For each labelled ferry crossing, the trip of the raw week that matches it, or None.
+
+    A match begins and ends within five minutes of it, and holds its middle fix.
+    """
+    spans = np.array([trip.t[[0, -1]] for trip in trips])
+    matches = []
+    for crossing in gt.datasets.ferry():
+        middle = crossing.in_frame(trips.frame).points[len(crossing) // 2]
+        near = (trips[k] for k in np.flatnonzero(abs(spans - crossing.t[[0, -1]]).max(1) <= 300))
+        found = (trip for trip in near if abs(trip.points - middle).sum(axis=1).min() < 1)
+        matches.append((crossing.label, next(found, None)))
+    return matches

@@ -85,7 +85,7 @@ def _shipped(name: str, keys: list[str]) -> Tracks:
     frame = Frame.around(rows["point"])
     rows["point"] = frame.to_metres(rows["point"])
     return Tracks(
-        Track(track["point"], track["t"], *track[keys][0].item(), frame=frame)
+        Track(track["point"], track["t"], frame=frame, **{key: track[key].item(0) for key in keys})
         for track in np.split(rows, np.flatnonzero(np.diff(rows["id"])) + 1)
     )
 

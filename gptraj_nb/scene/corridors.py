@@ -23,7 +23,8 @@ def corridors(paths: Array) -> list[Array]:
     Each round joins many pairs of nearest neighbours, so the cost is about linear.
     """
     places = principal(paths.reshape(len(paths), -1), SEARCHED)
-    sizes, group = np.ones(len(paths)), np.arange(len(paths))
+    sizes: Array = np.ones(len(paths))
+    group = np.arange(len(paths))
     while len(sizes) > 1:
         own = np.arange(len(sizes))
         pair = KDTree(places).query(places, 2)[1]

@@ -12,6 +12,8 @@ from gptraj_nb.tracks.track import Track
 TOO_FAST = 3
 # A longer run is a real excursion.
 LONGEST_RUN = 3
+# A Gaussian peak that is sampled once a standard deviation has shoulders of over twice this share.
+SHOULDER = 0.1
 
 
 def without_wild_fixes(tracks: Sequence[Track]) -> tuple[list[Track], Array]:
@@ -21,7 +23,7 @@ def without_wild_fixes(tracks: Sequence[Track]) -> tuple[list[Track], Array]:
     stack = Stack.of(tracks)
     bad = wild(stack)
     counts, clean = stack.total(bad).astype(int), list(tracks)
-    for index in np.flatnonzero(counts):
+    for index in np.flatnonzero(counts).tolist():
         clean[index] = tracks[index].part(~bad[stack.first[index] : stack.last[index] + 1])
     return clean, counts
 
@@ -56,8 +58,11 @@ def wild(stack: Stack) -> Array:
     changes = far != far[stack.ahead]
     starts, stops = stack.pieces(changes)
     count = stops - starts + np.add.reduceat(jumps & ~changes, starts)
-    brief = after - before <= 2 * LONGEST_RUN
-    return far & brief & np.repeat(count <= LONGEST_RUN, stops - starts)
+    # A narrow peak has shoulders: the steps beside its jumps go some of the same way.
+    jump = stack.steps[np.array([starts - 1, stops - 1])]
+    beside = stack.steps.take([starts - 2, stops], axis=0, mode="wrap")
+    peak = ((jump * beside).sum(axis=2) > SHOULDER * (jump**2).sum(axis=2)).all(axis=0)
+    return far & np.repeat((count <= LONGEST_RUN) & ~peak, stops - starts)
 
 
 def _top_speed(stack: Stack, speeds: Array) -> Array:

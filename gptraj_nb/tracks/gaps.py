@@ -8,14 +8,17 @@ from gptraj_nb.tracks.stack import SILENCE, Stack, ratio
 
 # A silence for less than this share of a usual unbroken stretch is a dropout.
 DROPOUT = 0.5
+# Where times are dates: an airliner turns around in half an hour.
+LONGEST_DROPOUT_SECONDS = 1_800
 # An object has kept its speed if it is within this factor of cruising.
 SAME_SPEED = 2
 
 
-def shortest_gap(stack: Stack) -> float:
+def shortest_gap(stack: Stack, dated: bool) -> float:
     start, after = stack.stretches
-    stretch = np.median(stack.t[after - 1] - stack.t[start])
-    return float(max(SILENCE * np.median(stack.interval), DROPOUT * stretch))
+    dropout = DROPOUT * np.median(stack.t[after - 1] - stack.t[start])
+    dropout = min(dropout, LONGEST_DROPOUT_SECONDS) if dated else dropout
+    return float(max(SILENCE * np.median(stack.interval), dropout))
 
 
 def gaps(stack: Stack, motion: Motion, shortest: float) -> Array:

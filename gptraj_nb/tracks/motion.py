@@ -83,8 +83,8 @@ def parked(stack: Stack, motion: Motion, still: float | None, on_earth: bool) ->
     jitters = motion.confined & (motion.growth < DIRECTED) & (stack.sizes >= FEWEST_FOR_JITTER)
     slow = on_earth & swings(size, time)
     if still is not None:
-        jitters &= size < still * time
-        slow |= motion.cruise < still
+        stays = size < still * time
+        jitters, slow = jitters & stays, slow | (stays & (motion.cruise < still))
     return jitters | (slow & (motion.growth < STRAIGHT))
 
 

@@ -12,6 +12,8 @@ from gptraj_nb.tracks.stack import Stack, ratio, runs
 # be a red light, or a pause in one movement. Less will do where a recording has several.
 LONE_ON_THE_WAY, LONE_TURNING = 30.0, 0.35
 SEVERAL_ON_THE_WAY, SEVERAL_TURNING = 2.5, 0.07
+# An object has turned back if two legs take it under this share of their length. A U takes 0.6.
+TURNED_BACK = 0.4
 # A track roams if its path is this many times its extent. Out and back is 2, and a circle 2.2.
 ROAMING = 2.5
 # Stops of some length all end trips if this share of them look it: a van seldom turns back.
@@ -61,7 +63,7 @@ def shortest_stop(stack: Stack, motion: Motion, spells: Spells, long: float) -> 
         return None
     # Somewhat shorter stops may be of the same kind: draw the line where durations lie far apart.
     best = waits[gains.argmax()]
-    near = np.append(best / 4, waits[(waits > best / 4) & (waits <= best)])
+    near = np.append(best / 8, waits[(waits > best / 8) & (waits <= best)])
     widest = np.diff(np.log(near)).argmax()
     return float(np.sqrt(near[widest] * near[widest + 1]))
 
@@ -82,7 +84,7 @@ def _look_like_ends(stack: Stack, motion: Motion, spells: Spells) -> Array:
     roams = in_track(length) > ROAMING * stack.extents(stack.first, stack.last)[owner]
     sides, moving = _beside(spells, np.ones(len(time))), in_track(time * ~still)
     direct = stack.apart(np.roll(start, 1), np.roll(end, -1))
-    turning = (sides == 2) & (direct < _beside(spells, length) / 2)
+    turning = (sides == 2) & (direct < TURNED_BACK * _beside(spells, length))
     # Only the time that creeping does not explain is a wait: a slow turn has next to none.
     wait = still * (time - ratio(stack.extents(start, end), 1.5 * STILL * motion.cruise[owner]))
     # A move up a queue counts as half a usual leg.

@@ -108,7 +108,7 @@ def _spans(stack: Stack, tracks: Tracks, limits: Limits) -> tuple[Array, Array, 
     moves, dated = motion(stack), tracks.clock == "dates"
     on_earth = dated and tracks.frame is not None
     still = limits.still or still_speed(stack, moves)
-    gap = limits.gap or shortest_gap(stack)
+    gap = limits.gap or shortest_gap(stack, dated)
     silences = gaps(stack, moves, gap) if limits.bridge else stack.durations > gap
     breaks = silences | parked(stack, moves, still, on_earth)[stack.owner]
     breaks[stack.last] = True
