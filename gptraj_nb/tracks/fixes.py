@@ -62,7 +62,8 @@ def wild(stack: Stack) -> Array:
     jump = stack.steps[np.array([starts - 1, stops - 1])]
     beside = stack.steps.take([starts - 2, stops], axis=0, mode="wrap")
     peak = ((jump * beside).sum(axis=2) > SHOULDER * (jump**2).sum(axis=2)).all(axis=0)
-    return far & np.repeat((count <= LONGEST_RUN) & ~peak, stops - starts)
+    flank = (count == 1) & ((jump[0] * jump[1]).sum(axis=1) > 0)
+    return far & np.repeat((count <= LONGEST_RUN) & ~peak & ~flank, stops - starts)
 
 
 def _top_speed(stack: Stack, speeds: Array) -> Array:

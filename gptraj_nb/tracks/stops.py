@@ -59,10 +59,11 @@ def shortest_stop(stack: Stack, motion: Motion, spells: Spells, long: float) -> 
     votes = telling | (still & (sides == 2))
     waits, same = np.unique(time[votes], return_inverse=True)
     gains = np.cumsum(np.bincount(same, telling[votes] - QUORUM)[::-1])[::-1]
-    if gains.max() <= 0:
+    # Of the durations within one vote of the best, the longest cuts least.
+    if not len(good := waits[(gains > 0) & (gains >= gains.max() - 1)]):
         return None
     # Somewhat shorter stops may be of the same kind: draw the line where durations lie far apart.
-    best = waits[gains.argmax()]
+    best = good[-1]
     near = np.append(best / 8, waits[(waits > best / 8) & (waits <= best)])
     widest = np.diff(np.log(near)).argmax()
     return float(np.sqrt(near[widest] * near[widest + 1]))

@@ -94,9 +94,9 @@ def cut(tracks: Iterable[Any], limits: Limits | None = None) -> Cut:
     found = []
     for index, first, after, count in np.column_stack([owner, start, end, lost]).tolist():
         track = recordings[index]
-        if count or after - first < len(track):
-            track = track.part(first - stack.first[index] + np.flatnonzero(~bad[first:after]))
-        found.append(track)
+        if after - first < len(track):
+            track = track.part(slice(first - stack.first[index], after - stack.first[index]))
+        found.append(track.part(~bad[first:after]) if count else track)
     kept = np.flatnonzero([not track.flaw for track in found])
     idle = len(given) - len(np.unique(owner[kept]))
     report = replace(report, trips=len(kept), bad_fixes=int(bad.sum()), parked=idle)
