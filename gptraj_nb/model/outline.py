@@ -15,18 +15,22 @@ CORNERS = 16  # A polygon of this many lies within 2% of its ellipse.
 def outline(
     model: PathModel, u: Array, band: Sequence[Array], axes: tuple[int, int] = (0, 1)
 ) -> Any:
-    """The shapely geometry that the band's ellipses sweep out as progress runs through `u`.
-
-    Offsetting the mean sideways would fold on tight turns; a union of shapes cannot. Each ellipse
-    spans `band`, (lower, upper) at `u`, on both axes and leans with the coordinates' correlation.
-    """
+    """The area of `band`, (lower, upper) at `u`, leaning with the model's own correlation."""
     pair = list(axes)
     lower, upper = (edge[:, pair] for edge in band)
     covariance = model.covariance(u)[:, pair][:, :, pair] + np.diag(model.noise[pair])
     scale = np.sqrt(covariance[:, 0, 0] * covariance[:, 1, 1])
-    lean = np.arccos(np.clip(covariance[:, 0, 1] / np.where(scale > 0, scale, 1.0), -1, 1))
-    angles = np.linspace(0, 2 * np.pi, CORNERS, endpoint=False)
-    ring = np.cos(angles[:, None] + lean[:, None, None] / 2 * np.array([1, -1]))
+    return swept(lower, upper, covariance[:, 0, 1] / np.where(scale > 0, scale, 1.0))
+
+
+def swept(lower: Array, upper: Array, correlation: Array | float = 0.0) -> Any:
+    """The shapely geometry that an ellipse sweeps out as it spans each row of (n, 2) in turn.
+
+    Offsetting the mean sideways would fold on tight turns; a union of shapes cannot.
+    """
+    # Two cosines that are out of phase by arccos(r) trace an ellipse of correlation r.
+    phase = np.arccos(np.clip(correlation, -1, 1)).reshape(-1, 1, 1) * [0.5, -0.5]
+    ring = np.cos(np.linspace(0, 2 * np.pi, CORNERS, endpoint=False)[:, None] + phase)
     ellipses = (lower + upper)[:, None] / 2 + ring * (upper - lower)[:, None] / 2
     hulls = shapely.convex_hull(shapely.linestrings(np.hstack([ellipses[:-1], ellipses[1:]])))
     return shapely.union_all(hulls)

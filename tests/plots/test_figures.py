@@ -6,7 +6,7 @@ import pytest
 import shapely
 
 import gptraj_nb as gt
-from gptraj_nb.model.outline import outline
+from gptraj_nb.model.outline import outline, swept
 from gptraj_nb.plots import traces
 from gptraj_nb.plots.drawing import Plane, limits
 from gptraj_nb.plots.figure import Panel, panels
@@ -42,6 +42,11 @@ def test_the_outline_leans_so_that_timing_does_not_widen_a_diagonal_route():
     model = gt.learn(map(gt.Track, lines))
     x, y = shapely.get_coordinates(outline(model, U, model.band(U))).T
     assert abs(x - y).max() / 2 == pytest.approx(2.1, rel=0.2)
+
+
+def test_a_circle_sweeps_out_a_stadium():
+    centres = np.array([[0, 0], [10, 0]])
+    assert swept(centres - 1, centres + 1).area == pytest.approx(20 + np.pi, rel=0.01)
 
 
 def test_a_figure_draws_each_routes_mean_with_its_label_as_text():
