@@ -12,8 +12,9 @@ from gptraj_nb.tracks.place import Placed, place
 from gptraj_nb.tracks.track import Track
 from gptraj_nb.tracks.trips import trips
 
-# Tracks that keep within this share of their mean path's size are one route, with no more ado.
-TIGHT = 0.1
+# The tracks' spread as a share of their mean path's size. Within the first they are one route.
+# Recordings of several trips are out of step with each other, which takes it past the second.
+TIGHT, BLURRED = 0.1, 0.25
 # One distance is clearly more than another at this ratio.
 CLEARLY = 4
 # Fewer tracks make no group, and say little of a spread.
@@ -26,7 +27,7 @@ def warn_of_mixture(moments: Moments, sample: Sequence[Track]) -> None:
     """Warn if a random `sample` of the moments' tracks is clearly several trips or routes."""
     if moments.count > 1 and _within(moments, TIGHT):
         return
-    if _several_trips(sample[:TRIP_SAMPLE], blurred=not _within(moments, 1 / CLEARLY)):
+    if (moments.count == 1 or not _within(moments, BLURRED)) and _recordings(sample[:TRIP_SAMPLE]):
         problem = "hold several trips each"
     elif several_routes(moments, place(sample[:ROUTE_SAMPLE]).at(np.linspace(0, 1, 17))):
         problem = "follow several routes"
@@ -56,30 +57,38 @@ def check_same_way(first: Moments, second: Moments) -> None:
 def several_routes(moments: Moments, paths: Array) -> bool:
     """Whether some of the moments' tracks, as `paths` (tracks, slices, D), are clearly apart."""
     paths = paths[:: -(-len(paths) // ROUTE_SAMPLE)]
-    count, slices, dimensions = paths.shape
-    if count <= FEWEST or _within(moments, TIGHT):
+    if len(paths) <= FEWEST or _within(moments, TIGHT):
         return False
-    travelled = np.linalg.norm(np.diff(paths, axis=1, prepend=paths[:, :1]), axis=2).cumsum(axis=1)
-    lengths = np.maximum(travelled[:, -1], 1e-300)
-    # Tracks that get somewhere, but whose directions largely cancel.
-    headings = (paths[:, -1] - paths[:, 0]) / lengths[:, None]
-    directness = np.linalg.norm(headings, axis=1).mean()
-    if dimensions > 1 and directness > max(0.5, 1.5 * np.linalg.norm(headings.mean(axis=0))):
-        return True
-    # Or groups: most tracks have a few near them and then none until clearly further. They are
-    # compared by distance, since those that waited at a light are no route of their own.
-    u, points = (travelled / lengths[:, None]).ravel(), paths.reshape(-1, dimensions)
-    shapes = Placed(u, points, u, np.full(count, slices), lengths).at(np.linspace(0, 1, 9))
-    flat = shapes.reshape(count, -1) / np.sqrt(shapes.shape[1])
-    apart = np.sort(cdist(flat, flat), axis=1)[:, FEWEST : count - FEWEST + 1]
-    gaps = apart[:, 1:] > np.maximum(CLEARLY * apart[:, :-1], TIGHT * lengths[:, None])
+    steps = np.linalg.norm(np.diff(paths, axis=1, prepend=paths[:, :1]), axis=2)
+    lengths = np.maximum(steps.sum(axis=1, keepdims=True), 1e-300)
+    return _scattered(paths, lengths) or _grouped(paths, steps.cumsum(axis=1) / lengths, lengths)
+
+
+def _scattered(paths: Array, lengths: Array) -> bool:
+    """Whether the paths get at least half their length away, in directions that largely cancel."""
+    headings = (paths[:, -1] - paths[:, 0]) / lengths
+    each, together = np.linalg.norm(headings, axis=1).mean(), np.linalg.norm(headings.mean(axis=0))
+    return bool(paths.shape[2] > 1 and each > max(0.5, 1.5 * together))
+
+
+def _grouped(paths: Array, u: Array, lengths: Array) -> bool:
+    """Whether most paths have a few near them, and then none until clearly further away.
+
+    They are compared by distance `u`, since those that waited at a light are no route of their own.
+    """
+    count, slices, dimensions = paths.shape
+    sizes, places = np.full(count, slices), np.linspace(0, 1, 9)
+    placed = Placed(u.ravel(), paths.reshape(-1, dimensions), u.ravel(), sizes, lengths)
+    shapes = placed.at(places).reshape(count, -1) / np.sqrt(len(places))
+    apart = np.sort(cdist(shapes, shapes), axis=1)[:, FEWEST : count - FEWEST + 1]
+    gaps = apart[:, 1:] > np.maximum(CLEARLY * apart[:, :-1], TIGHT * lengths)
     return bool(gaps.any(axis=1).mean() > 0.75)
 
 
-def _several_trips(tracks: Sequence[Track], blurred: bool) -> bool:
-    """A movement may pause a few times, if its mean is not `blurred`, and a signal any number."""
-    allowed = 1 if blurred or tracks[0].frame else CLEARLY
-    return tracks[0].dimensions > 1 and len(trips(tracks)) > (allowed + 0.5) * len(tracks)
+def _recordings(tracks: Sequence[Track]) -> bool:
+    """Whether the tracks hold several trips. A lone movement may pause, and so may any signal."""
+    allowed = CLEARLY if len(tracks) == 1 and tracks[0].frame is None else 1.5
+    return tracks[0].dimensions > 1 and len(trips(tracks)) > allowed * len(tracks)
 
 
 def _within(moments: Moments, share: float) -> bool:

@@ -98,7 +98,8 @@ class RouteModel(PathModel):
         placed = place(self.adopted([partial]), self.align)
         found = matching.match(self.paths, placed, progress)
         if self.align == "elastic":  # Now that its stretch is known, it can be warped onto it.
-            placed = warped_to(self.moments.section(found.start, found.progress), placed)
+            start = found.u[found.log_odds.argmax(), 0]
+            placed = warped_to(self.moments.section(start, found.progress), placed)
             found = matching.match(self.paths, placed, progress)
         return found
 

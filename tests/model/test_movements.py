@@ -165,3 +165,13 @@ def test_peaks_that_do_not_overlap_are_aligned():
     shifts = np.linspace(-0.25, 0.25, 7)
     tracks = [gt.Track(np.exp(-(((U - 0.5 - shift) / 0.05) ** 2)), U) for shift in shifts]
     assert gt.learn(tracks, align="elastic").exact(U)[0].max() > 0.98
+
+
+def test_an_elastic_model_completes_a_stride():
+    strides = gt.datasets.gait(count=32)
+    model, errors = gt.learn(strides[:20], align="elastic"), []
+    for stride in strides[20:]:
+        completion, path = model.complete(stride.head(0.5)), model.placed([stride]).at(U)[0]
+        errors.append([np.abs(m.exact(U)[0] - path)[120:].mean() for m in (completion, model)])
+    ours, route_mean = np.mean(errors, axis=0)
+    assert ours < 0.85 * route_mean
