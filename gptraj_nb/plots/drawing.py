@@ -126,13 +126,14 @@ class Plane:
         if chosen is None:
             chosen = list(routes) if len(routes) <= FEW_ROUTES else []
         rest = sorted((key for key in routes if key not in chosen), key=lambda k: routes[k].count)
+        banded = [] if chosen else rest[-MOST_BANDS:]
         bands, means, heads, full = [], [], [], []
-        for rank, label in enumerate(rest, start=-len(rest)):
+        for label in rest:
             model, hue = routes[label], colours[label]
             # The square root, so that the busiest route does not hide its neighbours.
             weight = 0 if chosen else (model.count / routes[rest[-1]].count) ** 0.5
             means.append(_light_mean(self, model, hue, label, picks[label], weight))
-            if weight and rank >= -MOST_BANDS and self.z is None:
+            if label in banded and self.z is None:
                 bands.append(_light_band(self, model, hue, level))
                 # Not at the end, which many routes share.
                 way = self.project(NETWORK_U, model.exact(NETWORK_U)[0])[: len(NETWORK_U) * 3 // 5]
@@ -164,25 +165,16 @@ def limits(routes: Routes, tracks: Sequence[Track] = ()) -> Array:
         return extent(model.moments.mean for model in main)
     means, variances = np.hstack([model.exact(NETWORK_U) for model in routes.values()])
     bands = [means - 2 * np.sqrt(variances), means + 2 * np.sqrt(variances)]
-    near = extent(bands, 0)
-    reach = np.ptp(near, axis=1).max() * np.array([-1, 1])
-    return extent([np.clip(extent(bands + points, 0).T, *(near + reach).T)], 0.04)
+    low, high = extent(bands, 0).T
+    size = (high - low).max()
+    return extent([np.clip(extent(bands + points, 0).T, low - size, high + size)], 0.04)
 
 
 def _simplified(tracks: Sequence[Track], axes: list[int]) -> list[Array]:
     """Paths without the points that add nothing to their shape, broken at gaps."""
     points = np.vstack([track.points for track in tracks])[:, axes]
-    sizes = np.array([len(track) for track in tracks])
-    owners = np.repeat(np.arange(len(tracks)), sizes)
-    first = np.diff(owners, prepend=-1) > 0
-    steps = np.diff(np.concatenate([track.t for track in tracks]), prepend=0)
-    logs = np.log(steps, out=np.zeros(len(steps)), where=~first & (steps > 0))
-    usual = np.bincount(owners, logs) / np.maximum(
-        sizes - 1, 1
-    )  # Gaps hardly move a geometric mean.
-    starts = first | (logs > usual[owners] + np.log(GAP_STEPS))
     known = ~np.isnan(points).any(axis=1)
-    points, pieces = points[known], np.cumsum(starts)[known]
+    points, pieces = points[known], _pieces(tracks)[known]
     # Doubling each piece's first point makes a line of a lone one too.
     _, firsts, pieces = np.unique(pieces, return_index=True, return_inverse=True)
     rows = np.insert(np.arange(len(points)), firsts, firsts)
@@ -191,6 +183,18 @@ def _simplified(tracks: Sequence[Track], axes: list[int]) -> list[Array]:
     lines = shapely.simplify(lines, DETAIL * size, preserve_topology=False)
     ends = np.cumsum(shapely.get_num_coordinates(lines))[:-1]
     return traces.thinned(np.split(shapely.get_coordinates(lines), ends), MOST_TRAFFIC)
+
+
+def _pieces(tracks: Sequence[Track]) -> Array:
+    """A number for each point, which goes up at each new track and after each gap."""
+    sizes = np.array([len(track) for track in tracks])
+    owners = np.repeat(np.arange(len(tracks)), sizes)
+    first = np.diff(owners, prepend=-1) > 0
+    steps = np.diff(np.concatenate([track.t for track in tracks]), prepend=0)
+    logs = np.log(steps, out=np.zeros(len(steps)), where=~first & (steps > 0))
+    # The geometric mean, which gaps hardly move.
+    usual = np.bincount(owners, logs) / np.maximum(sizes - 1, 1)
+    return np.cumsum(first | (logs > usual[owners] + np.log(GAP_STEPS)))
 
 
 @lru_cache(maxsize=256)

@@ -46,10 +46,10 @@ def paths(
     ground, ranges = _ground(plane, models, shown, tiles, image, y_down), limits(models, shown)
     if isinstance(ground, Camera) and ground.size:
         ranges[:2] = [(0, side) for side in ground.size]
-    if isinstance(
-        ground, Map
-    ):  # As wide as the figure will be, to put the scale bar in its corner.
-        ranges[0] += max(ASPECT * np.ptp(ranges[1]) - np.ptp(ranges[0]), 0) * np.array([-0.5, 0.5])
+    if isinstance(ground, Map):
+        # As wide as the figure will be, so that the scale bar is in its corner.
+        width, height = np.ptp(ranges[:2], axis=1)
+        ranges[0] += max(ASPECT * height - width, 0) * np.array([-0.5, 0.5])
     spans = ranges if plane.z is None else None
     panel = _panel(plane, models, shown, level, names, limits=spans, ground=ground)
     title = _title(models, level) if plane.z is None else ""
@@ -88,9 +88,8 @@ def _contents(routes: Any, tracks: Iterable[Any]) -> tuple[Routes, Tracks, Seque
     if any(thing.dimensions != first.dimensions for thing in (*models.values(), *shown)):
         raise ValueError("The routes and tracks differ in their number of dimensions.")
     if isinstance(first, RouteModel):
-        models = {
-            k: m if m.frame == first.frame else first.comparable(m) for k, m in models.items()
-        }
+        moved = {label: model for label, model in models.items() if model.frame != first.frame}
+        models = {**models, **{label: first.comparable(model) for label, model in moved.items()}}
     if any(model.frame != first.frame for model in models.values()):
         raise ValueError("These models lie in different map projections. Draw them one by one.")
     if isinstance(first, PathModel) and any(first.periods) and shown:
@@ -123,7 +122,7 @@ def _panel(
 
 
 def _title(models: Routes, level: float) -> str:
-    some = (
-        f" (the {MOST_BANDS} busiest of {len(models)} routes)" if len(models) > MOST_BANDS else ""
-    )
-    return f"Shaded: where {100 * level:g}% of a new track's points fall{some}" if models else ""
+    title = f"Shaded: where {100 * level:g}% of a new track's points fall" if models else ""
+    if len(models) > MOST_BANDS:
+        title += f" (the {MOST_BANDS} busiest of {len(models)} routes)"
+    return title
