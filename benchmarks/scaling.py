@@ -1,6 +1,7 @@
-"""Growth of time and memory, a stream of a million tracks, and the import. About ten minutes.
+"""Growth of time and memory, a long stream of tracks, and the import.
 
 python benchmarks/scaling.py
+python benchmarks/scaling.py --full    up to 100,000 tracks and a stream of a million: ten minutes
 """
 
 import pickle
@@ -17,10 +18,13 @@ from common import U, seconds, simulated, table
 
 # What each row varies: the tracks at the small size and at ten times that.
 GROWTHS = {
-    "10,000 to 100,000 tracks": [{"count": n, "points": (10, 20)} for n in (10_000, 100_000)],
-    "200 to 2,000 tracks": [{"count": n, "points": (10, 20)} for n in (200, 2_000)],
-    "5,000 to 50,000 points a track": [{"count": 20, "points": (n, n)} for n in (5_000, 50_000)],
+    "1,000 to 10,000 tracks": [{"count": n, "points": (10, 20)} for n in (1_000, 10_000)],
+    "5,000 to 50,000 points a track": [{"count": 10, "points": (n, n)} for n in (5_000, 50_000)],
 }
+if FULL := "--full" in sys.argv:
+    GROWTHS["10,000 to 100,000 tracks"] = [
+        {"count": n, "points": (10, 20)} for n in (10_000, 100_000)
+    ]
 
 
 def cost(work: Callable[[], object]) -> tuple[float, int]:
@@ -43,6 +47,7 @@ def costs(settings: dict, folder: str) -> list[tuple[float, int]]:
     tracks.to_frame().to_csv(path, index=False, float_format="%.4f")
     return [
         cost(lambda: gt.read_tracks(path)),
+        cost(lambda: gt.trips(tracks)),
         cost(lambda: gt.learn(tracks).predict(U)),
         cost(lambda: gt.learn_scene(unlabelled)),
         cost(lambda: scene.assess(tracks)),
@@ -79,7 +84,7 @@ def python(*arguments: str) -> str:
 
 def import_ratio() -> list[str]:
     ours = "import gptraj_nb"
-    used = "cluster.hierarchy fft interpolate linalg optimize sparse spatial.distance special"
+    used = "fft interpolate linalg optimize sparse.csgraph spatial special"
     theirs = "import numpy, " + ", ".join(f"scipy.{name}" for name in used.split())
     timed = "import time; t = time.perf_counter(); {}; print(time.perf_counter() - t)"
     runs = [[float(python("-c", timed.format(code))) for code in (ours, theirs)] for _ in range(9)]
@@ -88,14 +93,22 @@ def import_ratio() -> list[str]:
 
 
 if __name__ == "__main__":
-    if sys.argv[1:]:
+    if sys.argv[1:] and not FULL:
         stream(int(sys.argv[1]))
     else:
-        rows = ([f"{n:,}", *python(__file__, str(n)).split()] for n in (100, 1_000_000))
+        counts = 100, 1_000_000 if FULL else 100_000
+        rows = ([f"{n:,}", *python(__file__, str(n)).split()] for n in counts)
         table(["tracks streamed", "seconds", "peak memory (MB)", "model (kB)"], rows)
         table(["import (s)", "against its NumPy and SciPy modules"], [import_ratio()])
         with gt.report_progress(lambda *_: None):
             table(
-                ["time, memory (larger time)", "reading", "learning", "discovering", "scoring"],
+                [
+                    "time, memory (larger time)",
+                    "reading",
+                    "cutting",
+                    "learning",
+                    "discovering",
+                    "scoring",
+                ],
                 growth(),
             )

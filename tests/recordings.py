@@ -71,6 +71,16 @@ def car_at_a_red_light(rng, longest=90.0):
     return gt.Track(jittered(rng, points, 0.1), t)
 
 
+def car_in_town(rng, lights=10, trips=1):
+    """Blocks of 100 to 600 m with waits of up to 90 s, and half an hour or more between trips."""
+    blocks = rng.uniform(100, 600, (lights, 1)) * np.eye(2)[rng.integers(2, size=lights)]
+    steps = np.vstack([[0, 0], *((-1) ** k * blocks[:: (-1) ** k] for k in range(trips))])
+    waits = rng.uniform(0, 90, len(steps))
+    waits[lights:-1:lights] = rng.uniform(1800, 7200, trips - 1)
+    t, points = journey(steps.cumsum(axis=0), waits, 12)
+    return gt.Track(jittered(rng, points, 3, 0.8), t)
+
+
 def aircraft(rng, airports, trips=4):
     """Seen once a minute, but not on the ground, nor for up to a third of each flight."""
     times, paths, clock, here = [], [], 0.0, 0

@@ -12,7 +12,8 @@ from gptraj_nb.tracks.track import Track
 TOO_FAST = 3
 # A longer run is a real excursion.
 LONGEST_RUN = 3
-# A Gaussian peak that is sampled once a standard deviation has shoulders of over twice this share.
+# The steps beside a real peak go this share of the way of its jumps; twice that for a Gaussian
+# that is sampled once a standard deviation.
 SHOULDER = 0.1
 
 
@@ -33,37 +34,43 @@ def wild(stack: Stack) -> Array:
 
     Each track is judged by itself alone.
     """
-    owner, interval = stack.owner, stack.interval[stack.owner]
     # Over less than the usual interval, noise and a coarse clock make any speed.
-    speeds = stack.lengths / np.maximum(stack.durations, interval)
-    top = _top_speed(stack, speeds)[owner]
-    jumps = speeds > TOO_FAST / 2 * top
+    speeds = stack.lengths / np.maximum(stack.durations, stack.interval[stack.owner])
+    limit = TOO_FAST * _top_speed(stack, speeds)[stack.owner]
+    jumps = speeds > limit / 2
     if not jumps.any():
         return jumps
+    far = _out_of_reach(stack, jumps, limit)
+    return far & ~_travelled(stack, far, jumps)
 
-    # Jumps, silences and ends break a track into pieces. All but the very short ones are sound.
-    starts, stops = stack.pieces(jumps | stack.silent)
-    longest = np.minimum(LONGEST_RUN, (stack.sizes - 1) // 4)[owner]
-    before, after = stack.around(np.repeat(stops - starts, stops - starts) > longest)
+
+def _out_of_reach(stack: Stack, jumps: Array, limit: Array) -> Array:
+    """Jumps and silences break a track into pieces. All but the very short ones are sound."""
+    start, stop = stack.pieces(jumps | stack.silent)
+    longest = np.minimum(LONGEST_RUN, (stack.sizes - 1) // 4)[stack.owner]
+    before, after = stack.around(np.repeat(stop - start, stop - start) > longest)
 
     def too_far(rows: Array, others: Array) -> Array:
-        time = np.maximum(np.abs(stack.t[rows] - stack.t[others]), interval)
-        return stack.apart(rows, others) > TOO_FAST * top * time
+        time = np.maximum(np.abs(stack.t[rows] - stack.t[others]), stack.interval[stack.owner])
+        return stack.apart(rows, others) > limit * time
 
-    rows = np.arange(len(owner))
-    far = too_far(rows, before) | too_far(rows, after)
+    rows = np.arange(len(jumps))
     # The fixes of one piece stand or fall together.
-    far = np.repeat(np.logical_or.reduceat(far, starts), stops - starts) & ~too_far(before, after)
-    # An excursion that is made in several jumps is travelled, so each further jump counts too.
-    changes = far != far[stack.ahead]
-    starts, stops = stack.pieces(changes)
-    count = stops - starts + np.add.reduceat(jumps & ~changes, starts)
-    # A narrow peak has shoulders: the steps beside its jumps go some of the same way.
-    jump = stack.steps[np.array([starts - 1, stops - 1])]
-    beside = stack.steps.take([starts - 2, stops], axis=0, mode="wrap")
-    peak = ((jump * beside).sum(axis=2) > SHOULDER * (jump**2).sum(axis=2)).all(axis=0)
-    flank = (count == 1) & ((jump[0] * jump[1]).sum(axis=1) > 0)
-    return far & np.repeat((count <= LONGEST_RUN) & ~peak & ~flank, stops - starts)
+    far = np.logical_or.reduceat(too_far(rows, before) | too_far(rows, after), start)
+    return np.repeat(far, stop - start) & ~too_far(before, after)
+
+
+def _travelled(stack: Stack, far: Array, jumps: Array) -> Array:
+    """Whether each fix is in a run that shows signs of a real, quick movement."""
+    edges = far != far[stack.ahead]
+    start, stop = stack.pieces(edges)
+    # A run that is made in several jumps counts as that much longer.
+    length = stop - start + np.add.reduceat(jumps & ~edges, start)
+    jump = stack.steps[np.array([start - 1, stop - 1])]  # into the run, and out of it
+    beside = stack.steps.take([start - 2, stop], axis=0, mode="wrap")
+    shoulders = ((jump * beside).sum(axis=2) > SHOULDER * (jump**2).sum(axis=2)).all(axis=0)
+    on_the_way = (length == 1) & ((jump[0] * jump[1]).sum(axis=1) > 0)
+    return np.repeat((length > LONGEST_RUN) | shoulders | on_the_way, stop - start)
 
 
 def _top_speed(stack: Stack, speeds: Array) -> Array:

@@ -11,7 +11,7 @@ from gptraj_nb.tracks.stack import Stack, ratio, runs
 # A wait of this many times a leg looks like the end of a trip. A lone one must be long, as it may
 # be a red light, or a pause in one movement. Less will do where a recording has several.
 LONE_ON_THE_WAY, LONE_TURNING = 30.0, 0.35
-SEVERAL_ON_THE_WAY, SEVERAL_TURNING = 2.5, 0.07
+SEVERAL_ON_THE_WAY, SEVERAL_TURNING = 5.0, 0.07
 # An object has turned back if two legs take it under this share of their length. A U takes 0.6.
 TURNED_BACK = 0.4
 # A track roams if its path is this many times its extent. Out and back is 2, and a circle 2.2.
@@ -30,8 +30,7 @@ class Spells(NamedTuple):
 
 def spells(stack: Stack, motion: Motion, breaks: Array, on_earth: bool) -> Spells:
     """Split the tracks at the steps marked in `breaks`, and wherever they stop or set off."""
-    # Out of sight, an object that made under half its way has waited somewhere.
-    still = motion.speeds <= np.where(stack.silent, 0.5, STILL) * motion.cruise[stack.owner]
+    still = motion.speeds <= STILL * motion.cruise[stack.owner]
     start, end, stopped = _grouped(still, breaks)
     # A move is part of a stop if it is under half a step, or small and within the jitter's drift.
     size, owner = stack.extents(start, end) * ~stopped, stack.owner[start]
@@ -50,21 +49,19 @@ def shortest_stop(stack: Stack, motion: Motion, spells: Spells, long: float) -> 
     """
     start, end, still = spells
     time, owner = stack.t[end] - stack.t[start], stack.owner[start]
-    sides = _beside(spells, np.ones(len(time)))
-    telling = still & (sides > 0) & (_look_like_ends(stack, motion, spells) | (time > long))
+    stops = still & (_beside(spells, ~still) > 0)
+    telling = stops & (_look_like_ends(stack, motion, spells) | (time > long))
     # A few among many whole trips, such as cars that wait to make a U-turn, are no habit.
     if not time[np.isin(owner, owner[telling])].sum() > QUORUM * time.sum():
         return None
-    # A wait at a track's end has no way on to be judged by, so it does not count against.
-    votes = telling | (still & (sides == 2))
-    waits, same = np.unique(time[votes], return_inverse=True)
-    gains = np.cumsum(np.bincount(same, telling[votes] - QUORUM)[::-1])[::-1]
+    waits, same = np.unique(time[stops], return_inverse=True)
+    gains = np.cumsum(np.bincount(same, telling[stops] - QUORUM)[::-1])[::-1]
     # Of the durations within one vote of the best, the longest cuts least.
     if not len(good := waits[(gains > 0) & (gains >= gains.max() - 1)]):
         return None
     # Somewhat shorter stops may be of the same kind: draw the line where durations lie far apart.
     best = good[-1]
-    near = np.append(best / 8, waits[(waits > best / 8) & (waits <= best)])
+    near = np.append(best / 16, waits[(waits > best / 16) & (waits <= best)])
     widest = np.diff(np.log(near)).argmax()
     return float(np.sqrt(near[widest] * near[widest + 1]))
 

@@ -35,6 +35,7 @@ RECORDINGS = {
     "bus on a circle": (8, lambda rng: raw.bus(rng, raw.bus_line(rng, circular=True), 8)),
     "bus seen twice a minute": (8, lambda rng: raw.bus(rng, raw.bus_line(rng), 8, every=30)),
     "bus with drift": (8, lambda rng: raw.bus(rng, raw.bus_line(rng), 8, sd=8, memory=0.95)),
+    "car in town": (4, lambda rng: raw.car_in_town(rng, trips=4)),
     "van": (8, raw.van),
     "van that jitters as fast as it drives": (8, lambda rng: raw.van(rng, 8, 1, 10, 0)),
     "shuttle": (10, raw.shuttle),
@@ -55,6 +56,7 @@ def test_recordings_are_cut_at_the_ends_of_their_trips(name, recordings, rng):
 WHOLE = {
     "bus": lambda rng: raw.bus(rng, raw.bus_line(rng)),
     "bus on a circle": lambda rng: raw.bus(rng, raw.bus_line(rng, circular=True)),
+    "car in town": raw.car_in_town,
     "red light": raw.car_at_a_red_light,
     "flight out of coverage": lambda rng: raw.aircraft(rng, AIRPORTS, 1),
     "stride": lambda rng: gt.datasets.gait(rng, 1)[0],
