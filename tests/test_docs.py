@@ -1,4 +1,5 @@
 import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pytest
@@ -33,6 +34,10 @@ def test_links_lead_somewhere(page):
 
 def test_the_api_page_names_everything_public():
     text = PAGES["api.md"].read_text("utf-8")
-    members = [name for kind in (gt.RouteModel, gt.Scene, gt.Tracks) for name in vars(kind)]
+    members = [
+        name
+        for kind in (gt.RouteModel, gt.Scene, gt.Tracks)
+        for name in set(dir(kind)) - set(dir(Mapping)) - set(dir(Sequence))
+    ]
     public = [name for name in gt.__all__ + members if not name.startswith("_")]
     assert [name for name in public if not re.search(rf"[`.]{name}\b", text)] == []

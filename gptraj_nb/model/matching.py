@@ -20,6 +20,8 @@ PROBES = np.linspace(0, 1, 9)
 MIXES = np.column_stack([1 - PROBES, PROBES])  # from a stretch's ends to its probes' progress
 # Beforehand, this share of tracks are taken to be fragments.
 FRAGMENTS = 0.1
+# A track's points share errors that the model does not know of, which inflates their evidence.
+OVERCOUNT = 4.0
 # The first search tries every stretch between two of these.
 PLACES = np.linspace(0, 1, 33)
 
@@ -147,7 +149,7 @@ def match(paths: Paths, partial: Placed, progress: float | None = None) -> Match
     u = (starts[..., None] + (ends - starts)[..., None] * own).reshape(-1, len(own))
     u[:, -1] = np.tile(ends, 2)  # A single fix is where the track ends.
     fits = paths.log_likelihoods(u, np.broadcast_to(points, (len(u), *points.shape)))
-    return Match(paths, u, points, fits + priors.repeat(len(ends)))
+    return Match(paths, u, points, fits / OVERCOUNT + priors.repeat(len(ends)))
 
 
 def readings(track: Placed, most: int) -> tuple[Array, Array]:

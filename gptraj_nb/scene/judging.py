@@ -8,6 +8,7 @@ from scipy.special import softmax
 
 from gptraj_nb.arrays import Array
 from gptraj_nb.model.matching import FRAGMENTS, MIXES, PROBES
+from gptraj_nb.model.placing import warped_to
 from gptraj_nb.scene.scoring import Course, Scorer
 from gptraj_nb.scene.timing import Timing, timing
 from gptraj_nb.threads import one_blas_thread
@@ -22,6 +23,8 @@ ORDINARY = 2.0
 SHORTLIST = 8
 # Beforehand, the odds of a stretch grow as this power of its length.
 LONGER_IS_LIKELIER = 4
+# In an elastic scene, a trip is warped onto this many routes.
+WARPED_ONTO = 3
 TRACKS_AT_ONCE = 256
 
 
@@ -82,15 +85,25 @@ def judge(scorer: Scorer, trips: Placed, allowed: Array | None = None) -> Verdic
 
 def _as_whole(scorer: Scorer, trips: Placed, priors: Array) -> tuple[Array, Placed]:
     """The log odds (T, routes) as whole trips, and each trip as its likeliest route sees it."""
-    odds, probes, likeliest = priors.copy(), trips.at(PROBES), trips
+    odds, probes = priors.copy(), trips.at(PROBES)
     for route in np.flatnonzero(np.isfinite(priors).any(axis=0)).tolist():
-        seen = scorer.seen_from(route, trips)
-        odds[:, route] += _fit(scorer, route, PROBES, probes if seen is trips else seen.at(PROBES))
-        if seen is not trips:
-            leads = (odds[:, : route + 1].argmax(axis=1) == route)[trips.owners]
-            points = np.where(leads[:, None], seen.points, likeliest.points)
-            likeliest = replace(trips, u=np.where(leads, seen.u, likeliest.u), points=points)
-    return odds, likeliest
+        odds[:, route] += _fit(scorer, route, PROBES, probes + scorer.turns(route, probes)[:, None])
+    turns = scorer.turns(odds.argmax(axis=1), probes)
+    trips = replace(trips, points=trips.points + turns[trips.owners])
+    return _warped(scorer, trips, odds, priors) if scorer.align == "elastic" else (odds, trips)
+
+
+def _warped(scorer: Scorer, trips: Placed, by_time: Array, priors: Array) -> tuple[Array, Placed]:
+    """The same after warping, which is slow, onto the few routes that lead without it."""
+    leading = (-by_time).argsort(axis=1).argsort(axis=1) < WARPED_ONTO
+    odds, u = np.full(priors.shape, -np.inf), trips.u.copy()
+    for route in np.flatnonzero(leading.any(axis=0)).tolist():
+        rows = np.flatnonzero(leading[:, route])
+        seen = warped_to(scorer.routes[route], trips.take(rows))
+        odds[rows, route] = priors[rows, route] + _fit(scorer, route, PROBES, seen.at(PROBES))
+        leads = (odds[rows].argmax(axis=1) == route)[seen.owners]
+        u[trips.rows(rows)[leads]] = seen.u[leads]
+    return odds, replace(trips, u=u)
 
 
 def _as_fragments(

@@ -1,7 +1,6 @@
 """How far trips stray from routes that they have been placed on, in standard deviations."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,7 +10,6 @@ from gptraj_nb.arrays import Array
 from gptraj_nb.model.matching import Corridors
 from gptraj_nb.model.moments import Moments
 from gptraj_nb.model.paths import Paths, on_grid, prior_share, variance_floor
-from gptraj_nb.model.placing import warped_to
 from gptraj_nb.model.slices import GRID, on_slices
 from gptraj_nb.tracks.angles import Periods, whole_turns
 from gptraj_nb.tracks.place import Placed
@@ -42,15 +40,12 @@ class Scorer:
         self.paths = [Paths.of(*pair) for pair in zip(routes, self.priors, strict=True)]
         self.corridors = Corridors.of(self.paths)
 
-    def seen_from(self, route: int, trips: Placed) -> Placed:
-        """Whole trips with their angles on the route's turn and, if elastic, warped onto it."""
-        moments = self.routes[route]
-        if any(self.periods):
-            gaps = moments.mean.mean(axis=0) - trips.at(GRID[::8]).mean(axis=1)
-            trips = replace(
-                trips, points=trips.points + whole_turns(gaps, self.periods)[trips.owners]
-            )
-        return warped_to(moments, trips) if self.align == "elastic" else trips
+    def turns(self, route: Array | int, probes: Array) -> Array:
+        """The whole turns (T, D) that bring trips' angles, (T, n, D), nearest their route's."""
+        if not any(self.periods):
+            return np.zeros((len(probes), probes.shape[2]))
+        gaps = self.corridors.mean[route].mean(axis=-2) - probes.mean(axis=1)
+        return whole_turns(gaps, self.periods)
 
     def course(self, trips: Placed, route: Array) -> Course:
         """The Mahalanobis distance of every fix from its trip's `route`, for each dimension."""
