@@ -11,7 +11,6 @@ from gptraj_nb.curves.gp import GP, as_noise
 from gptraj_nb.curves.kernel import MATERN32, SQUARED_EXPONENTIAL
 from gptraj_nb.curves.markov import MarkovGP
 from gptraj_nb.curves.search import Search
-from gptraj_nb.curves.spacing import shortest_length_scales
 from gptraj_nb.curves.sparse import SparseGP
 from gptraj_nb.threads import one_blas_thread
 
@@ -45,21 +44,12 @@ def fit_gp(
         tiny, known = 1e-12 * (abs(y[0]) or 1.0), 0 if noise is None else noise
         return model(x, y, tiny, LONGEST_LENGTH_SCALE * span, known, y[0], kernel)
 
-    u, standardised = (x - x[0]) / span, (y - y.mean()) / y.std()
-    variances = np.maximum(np.full(len(x), 1.0 if noise is None else noise / y.var()), 1e-9)
-    least = variances.min()
-    search = Search(u, standardised, least / variances, None if noise is None else least, kernel)
-    shortest = shortest_length_scales(u, np.array([len(x)])).item()
-    scale = search.best(shortest)
+    search = Search(x, y, noise, kernel)
     if model is SparseGP:  # The climb would need the kernel matrix.
-        scale = search.refined(scale, shortest)
-
-    _, log_ratio, log_noise = np.ravel(search.profile(scale))
-    amplitude = y.std() * np.exp((log_noise - log_ratio) / 2)
-    learned = y.var() * np.exp(log_noise) if noise is None else noise
-    start = model(x, y, amplitude, scale * span, learned, y.mean(), kernel)
-    bounds = span * min(shortest, scale), span * LONGEST_LENGTH_SCALE
-    return start if model is SparseGP else climb(start, bounds, learn_noise=noise is None)
+        return search.gp(search.refined(search.candidates()), model)
+    start = search.gp(search.candidates(), model)
+    bounds = min(span * search.shortest, start.length_scale), span * LONGEST_LENGTH_SCALE
+    return climb(start, bounds, learn_noise=noise is None)
 
 
 def climb(start: GP, length_scales: tuple[float, float], learn_noise: bool = True) -> GP:

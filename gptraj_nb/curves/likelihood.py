@@ -51,26 +51,34 @@ def profile(
     """
     n, ratios = sizes[:, None, None], np.multiply.outer(sizes, grid)[:, None]
     inverse = 1 / (eigenvalues[:, :, None] + ratios)
-    # With V = noise (I + K / ratio), the two terms of Eq. 4 at unit noise; (B, D, ratios).
-    misfit = np.maximum(energy[:, :, None] - loads @ inverse, 1e-15)
-    log_determinant = -np.log(inverse * ratios).sum(axis=1, keepdims=True)
-    log_noise = np.log(misfit / n if noise is None else np.full_like(misfit, noise))
-    scaled_misfit = n if noise is None else misfit / noise
-    likelihood = -0.5 * (n * log_noise + (scaled_misfit + log_determinant))
-    place, best = peak(likelihood)
+    # With V = noise (I + K / ratio), the two terms of Eq. 4 at unit noise, for each point.
+    misfit = (loads / -n) @ inverse  # (B, D, ratios)
+    misfit += energy[:, :, None] / n
+    log_determinant = -np.log(inverse * ratios).sum(axis=1, keepdims=True) / n
+    if noise is None:  # The likeliest noise is the misfit.
+        log_noise = np.log(np.maximum(misfit, 1e-17, out=misfit), out=misfit)
+        place, best = peak(-log_determinant - log_noise)
+    else:
+        log_noise = np.full_like(misfit, np.log(noise))
+        place, best = peak(-log_determinant - misfit / noise)
     log_ratio = np.log(ratios[:, :, 0]) + place * np.log(grid[1] / grid[0])
-    return Profile(best, log_ratio, read(log_noise, place))
+    return Profile(best * n[:, 0] / 2, log_ratio, read(log_noise, place))
 
 
 def promising(
-    here: Profile, best: Array, length_scale: float, roughness: Array, sizes: Array
+    here: Profile,
+    best: Array,
+    length_scale: float,
+    roughness: Array,
+    sizes: Array,
+    dip: float = DIP,
 ) -> Array:
     """Whether a search that has found `best` before should go on past this length scale."""
     # Residuals larger than the point-to-point roughness hold a faster signal, worth up to this
     # much likelihood. Chance alone gives a standard deviation of about √n / 2; three are allowed.
     unresolved = sizes / 2 * (here.log_noise - np.log(roughness)) - 1.5 * np.sqrt(sizes)
     # Where the likelihood is flat, as for pure noise, a gain under 1/2 is no reason to go on.
-    needed = -DIP if length_scale > CHEAP_LENGTH_SCALE else 0.5
+    needed = -dip if length_scale > CHEAP_LENGTH_SCALE else 0.5
     return here.likelihood + np.maximum(unresolved, 0) - best > needed
 
 

@@ -54,9 +54,9 @@ def sigpr(
             read
         ]  # Eq. 15
         fit = least_squares(
-            lambda logs: deviation_errors(logs, gram, cross, variance, floor)[0],  # Eq. 14
+            lambda logs: Deviations(logs, gram, cross, variance, floor).errors,  # Eq. 14
             first_guess(np.interp(x, at, variance), floor, width),
-            lambda logs: deviation_errors(logs, gram, cross, variance, floor)[1].T,
+            lambda logs: Deviations(logs, gram, cross, variance, floor).slopes().T,
             ftol=0.01,
             max_nfev=10,
         )
@@ -88,23 +88,30 @@ def floored(mean: Array, variance: Array) -> tuple[Array, Array]:
     return variance, (NARROW * np.sqrt(variance).mean(axis=-1, keepdims=True)) ** 2
 
 
-def deviation_errors(
-    logs: Array, gram: Array, cross: Array, target: Array, floor: Array
-) -> tuple[Array, Array]:
-    """Relative errors (..., M) in the root of Eq. 6, and their derivatives (..., 1 + K, M).
+class Deviations:
+    """How far the root of Eq. 6 lies from that of a `target` variance (..., M), in relative terms.
 
-    `logs` (..., 1 + K) are those of amplitude² and the noises. `gram` (K, K) and `cross` (K, M) are
-    the kernel at unit amplitude.
+    `logs` (..., 1 + K) are those of the amplitude² and the noises. `gram` (K, K) and `cross` (K, M)
+    are the kernel at unit amplitude.
     """
-    prior, ratios = _variances(logs)
-    weights = np.linalg.inv(gram + ratios[..., None] * np.eye(len(gram))) @ cross
-    variance = prior * np.maximum(1 - np.einsum("...km,km->...m", weights, cross), 0)
-    by_noise = (prior * ratios)[..., None] * weights**2
-    # Scaling the amplitude² and all the noises together scales the variance alike.
-    by_amplitude = variance[..., None, :] - by_noise.sum(axis=-2, keepdims=True)
-    jacobian = np.concatenate([by_amplitude, by_noise], axis=-2)
-    jacobian *= 0.5 / (variance + floor)[..., None, :]
-    return np.log((variance + floor) / (target + floor)) / 2, jacobian
+
+    def __init__(self, logs: Array, gram: Array, cross: Array, target: Array, floor: Array) -> None:
+        prior, ratios = _variances(logs)
+        self._noises, self._floor = prior * ratios, floor
+        self._weights = np.linalg.inv(gram + ratios[..., None] * np.eye(len(gram))) @ cross
+        explained = np.einsum("...km,km->...m", self._weights, cross)
+        self.variance = prior * np.maximum(1 - explained, 0)
+        self.errors = np.log((self.variance + floor) / (target + floor)) / 2
+
+    def slopes(self) -> Array:
+        """The derivatives of `errors` by the logs, shape (..., 1 + K, M)."""
+        slopes = np.concatenate([self.variance[..., None, :], self._weights], axis=-2)
+        by_amplitude, by_noise = slopes[..., 0, :], slopes[..., 1:, :]
+        by_noise *= self._noises[..., None] * self._weights
+        # Scaling the amplitude² and all the noises together scales the variance alike.
+        by_amplitude -= by_noise.sum(axis=-2)
+        slopes *= 0.5 / (self.variance + self._floor)[..., None, :]
+        return slopes
 
 
 def first_guess(variances: Array, floor: Array, width: float) -> Array:

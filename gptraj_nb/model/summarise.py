@@ -74,10 +74,8 @@ def _observations(placed: Placed, y: Array) -> tuple[Array, Array, Array]:
     """The progress and values to fit, and how many of them each track has."""
     u, sizes = placed.u, placed.sizes
     # A row recorded twice would pass for proof that there is no noise.
-    dropped, tied = (
-        np.isnan(y[:, 0]),
-        np.setdiff1d(np.flatnonzero(u[1:] == u[:-1]), placed.ends) + 1,
-    )
+    dropped, tied = np.isnan(y[:, 0]), np.flatnonzero(u[1:] == u[:-1]) + 1
+    tied = tied[placed.owners[tied] == placed.owners[tied - 1]]
     dropped[tied] |= (y[tied] == y[tied - 1]).all(axis=1)
     if dropped.any():
         u, y, sizes = u[~dropped], y[~dropped], np.bincount(placed.owners[~dropped])

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.gaussian_process import GaussianProcessRegressor
-from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
+from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Matern, WhiteKernel
 
 import gptraj_nb as gt
 from gptraj_nb.curves.sparse import SparseGP
@@ -138,3 +138,49 @@ def test_the_fit_ignores_order_shift_and_scale(size, seed, power, shift):
 def test_unusable_input_is_refused(x, y, message):
     with pytest.raises(ValueError, match=message):
         gt.fit_gp(x, y)
+
+
+@pytest.mark.parametrize("size", [10, 40, 400])
+@pytest.mark.parametrize("kernel", ["squared_exponential", "matern32"])
+def test_two_bursts_far_apart_are_not_called_noise(size, kernel):
+    burst = np.linspace(0, 1, size)
+    x = np.append(burst, 5000 + burst)
+    truth = np.sin(7 * x)
+    gp = gt.fit_gp(x, np.random.default_rng(0).normal(truth, 0.02), kernel=kernel)
+    assert rmse(gp.mean(x), truth) < 0.03
+
+
+@pytest.mark.parametrize("fit", [gt.fit_gp, gt.fit_local])
+def test_masked_values_are_missing(fit):
+    x, y = wave(40)
+    hidden = np.arange(40) % 7 == 3
+    masked = np.ma.masked_array(np.where(hidden, -999, y), hidden)
+    np.testing.assert_array_equal(fit(x, masked).predict(U), fit(x[~hidden], y[~hidden]).predict(U))
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("size", [25, 120, 300])
+def test_a_matern_fit_is_as_likely_as_scikit_learns(size):
+    x, y = wave(size, cycles=2)
+    peer = GaussianProcessRegressor(
+        ConstantKernel() * Matern(nu=1.5) + WhiteKernel(), normalize_y=True
+    )
+    best = peer.fit(x[:, None], y).log_marginal_likelihood_value_ - size * np.log(y.std())
+    gp = gt.fit_gp(x, y, kernel="matern32")
+    assert gp.kernel == "matern32"
+    assert gp.log_likelihood > best - 0.01
+
+
+def test_a_matern_fit_takes_a_series_too_long_for_the_kernel_matrix():
+    rng, x = np.random.default_rng(0), np.arange(10_500)
+    truth = np.cumsum(np.cumsum(rng.normal(0, 0.1, len(x))))
+    gp = gt.fit_gp(x, rng.normal(truth, 1), kernel="matern32")
+    mean, variance = gp.predict(x)
+    assert gp.noise == pytest.approx(1, rel=0.1)
+    assert np.mean(abs(mean - truth) < 1.96 * variance**0.5) == pytest.approx(0.95, abs=0.02)
+
+
+@pytest.mark.parametrize("fit", [gt.GP, gt.fit_gp, gt.fit_local])
+def test_an_unknown_kernel_is_refused(fit):
+    with pytest.raises(ValueError, match="matern32"):
+        fit(*wave(40), kernel="rbf")

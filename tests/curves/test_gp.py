@@ -3,31 +3,36 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from sklearn.gaussian_process import GaussianProcessRegressor
-from sklearn.gaussian_process.kernels import RBF, ConstantKernel
+from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Matern
 
 import gptraj_nb as gt
+from gptraj_nb.curves.markov import MarkovGP
 from gptraj_nb.curves.sparse import SparseGP
 
 rng = np.random.default_rng(0)
 X = np.sort(rng.uniform(0, 10, 30))
 Y = 5 + 2 * np.sin(X) + rng.normal(0, 0.2, 30)
 AT = np.linspace(-5, 15, 80)
+PEERS = {"squared_exponential": RBF(1.3), "matern32": Matern(1.3, nu=1.5)}
+KINDS = [*zip([gt.GP, gt.GP], PEERS, strict=True), *zip([SparseGP, MarkovGP], PEERS, strict=True)]
 
 
-@pytest.mark.parametrize("kind", [gt.GP, SparseGP])
+@pytest.mark.parametrize(("kind", "kernel"), KINDS)
 @pytest.mark.parametrize("noise", [0.04, np.linspace(0.01, 0.3, 30)], ids=["one", "per point"])
-def test_posterior_and_likelihood_match_scikit_learn(kind, noise):
-    gp = kind(X, Y, amplitude=1.7, length_scale=1.3, noise=noise, offset=5.0)
-    peer = GaussianProcessRegressor(ConstantKernel(1.7**2) * RBF(1.3), alpha=noise, optimizer=None)
+def test_posterior_and_likelihood_match_scikit_learn(kind, kernel, noise):
+    gp = kind(X, Y, amplitude=1.7, length_scale=1.3, noise=noise, offset=5.0, kernel=kernel)
+    peer = GaussianProcessRegressor(
+        ConstantKernel(1.7**2) * PEERS[kernel], alpha=noise, optimizer=None
+    )
     mean, covariance = peer.fit(X[:, None], Y - 5).predict(AT[:, None], return_cov=True)
     np.testing.assert_allclose(gp.predict(AT), [mean + 5, np.diag(covariance)], rtol=0, atol=1e-6)
     assert gp.log_likelihood == pytest.approx(peer.log_marginal_likelihood_value_, abs=1e-6)
     np.testing.assert_allclose(gp.covariance(AT), covariance, rtol=0, atol=1e-6)
 
 
-@pytest.mark.parametrize("kind", [gt.GP, SparseGP])
-def test_gradient_matches_finite_differences(kind):
-    gp = kind(X, Y, 1.7, 1.3, 0.1, 5.0)
+@pytest.mark.parametrize(("kind", "kernel"), KINDS)
+def test_gradient_matches_finite_differences(kind, kernel):
+    gp = kind(X, Y, 1.7, 1.3, 0.1, 5.0, kernel)
 
     def likelihood(steps):
         variance, length, noise = np.exp(steps)
@@ -36,6 +41,14 @@ def test_gradient_matches_finite_differences(kind):
 
     numeric = [(likelihood(step) - likelihood(-step)) / 2e-4 for step in 1e-4 * np.eye(3)]
     np.testing.assert_allclose(gp.gradient(), numeric, rtol=1e-4)
+
+
+def test_the_filter_takes_repeated_and_unsorted_inputs():
+    x = np.concatenate([X, X[:5], X[5:10] + 1e-10])
+    settings = x, np.append(Y, Y[:10] + 0.1), 1.7, 1.3, 0.04, 5.0, "matern32"
+    np.testing.assert_allclose(
+        MarkovGP(*settings).predict(x), gt.GP(*settings).predict(x), atol=1e-9
+    )
 
 
 def test_samples_have_the_priors_and_the_posteriors_moments():

@@ -38,3 +38,25 @@ def test_it_keeps_up_with_one_kernel_on_motion_capture(mocap):
 def test_a_step_past_the_window_is_refused():
     with pytest.raises(ValueError, match="step"):
         gt.fit_local(np.arange(50), np.arange(50), window=10, step=11)
+
+
+def test_windows_fade_so_the_curve_has_no_steps():
+    x = np.arange(90)
+    local = gt.fit_local(x, np.random.default_rng(0).normal(np.sin(x / 6), 0.3))
+    mean, variance = local.predict(np.arange(0, 89, 0.01))
+    assert abs(np.diff(mean)).max() < 0.005
+    assert abs(np.diff(np.log(variance))).max() < 0.02
+    np.testing.assert_allclose(local.weights([9, 10, 24.5, 39, 40])[1], [0, 0, 1, 0, 0], atol=0.02)
+
+
+def test_windows_take_the_kernel_that_is_asked_for():
+    x = np.arange(50)
+    local = gt.fit_local(x, abs(x - 20.5), kernel="matern32")
+    assert {gp.kernel for gp in local.windows} == {"matern32"}
+    np.testing.assert_allclose(local.predict(x)[0], abs(x - 20.5), atol=0.05)
+
+
+def test_a_signal_may_rest_for_whole_windows():
+    x = np.arange(100)
+    y = 6.5e6 + np.sin(np.maximum(x - 60, 0) / 9) ** 3
+    np.testing.assert_allclose(gt.fit_local(x, y).predict(x)[0], y, rtol=0, atol=0.01)

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import gptraj_nb as gt
-from gptraj_nb.curves.sigpr import deviation_errors
+from gptraj_nb.curves.sigpr import Deviations
 from measures import rmse
-from samples import U
+from samples import U, bends
 
 TARGET = SimpleNamespace(predict=lambda x: (300 * x + 40 * np.sin(4 * x), (2 + 4 * x**2) ** 2))
 
@@ -45,9 +45,9 @@ def test_the_jacobian_matches_finite_differences():
     x, logs = np.linspace(0, 1, 6), np.random.default_rng(0).normal(size=7)
     problem = gt.kernel(x, x, 1, 0.3), gt.kernel(x, U, 1, 0.3), 1 + U, np.array([0.1])
     steps = 1e-6 * np.eye(7)
-    ahead, behind = (deviation_errors(logs + sign * steps, *problem)[0] for sign in (1, -1))
+    ahead, behind = (Deviations(logs + sign * steps, *problem).errors for sign in (1, -1))
     np.testing.assert_allclose(
-        deviation_errors(logs, *problem)[1], (ahead - behind) / 2e-6, atol=1e-7
+        Deviations(logs, *problem).slopes(), (ahead - behind) / 2e-6, atol=1e-7
     )
 
 
@@ -57,3 +57,13 @@ def test_the_jacobian_matches_finite_differences():
 def test_bad_settings_are_refused(settings):
     with pytest.raises(ValueError, match=next(iter(settings))):
         gt.sigpr(TARGET, **settings)
+
+
+def test_a_route_of_one_dimension_is_a_curve():
+    model = gt.learn(gt.datasets.fan())
+    mean, variance = np.squeeze(model.exact(U))
+    for curve in (gt.sigpr(model), gt.combine([model, model.curves[0]]), gt.fuse([model])):
+        assert rmse(curve.predict(U)[0], mean) < 0.01
+        assert rmse(curve.predict(U)[1] ** 0.5, variance**0.5) < 0.06
+    with pytest.raises(ValueError, match="one finite mean"):
+        gt.sigpr(gt.learn(bends(3)))

@@ -160,6 +160,22 @@ def test_very_short_tracks_still_go_somewhere(size):
     np.testing.assert_allclose(gt.learn([gt.Track(bend(u))]).predict(u)[0], bend(u), atol=3)
 
 
+@pytest.mark.parametrize("size", [5, 6, 9])
+@pytest.mark.parametrize("jitter", [0, 0.1], ids=["even", "uneven"])
+@pytest.mark.parametrize("turn", [1, np.exp(0.8j)], ids=["along x", "diagonal"])
+def test_a_zigzag_that_tracks_agree_on_is_not_called_noise(size, jitter, turn):
+    rng, steps = np.random.default_rng(0), np.arange(size)
+    places = 10 * turn * (steps + 1.5j * (steps % 2))
+    zigzag = np.c_[places.real, places.imag]
+    tracks = [
+        gt.Track(rng.normal(zigzag, 0.2), steps + rng.uniform(-jitter, jitter, size))
+        for _ in range(50)
+    ]
+    model = gt.learn(tracks)
+    np.testing.assert_allclose(model.mean(steps / (size - 1)), zigzag, atol=1)
+    assert model.noise.max() < 1
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [

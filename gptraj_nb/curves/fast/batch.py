@@ -2,11 +2,21 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from gptraj_nb.arrays import Array
 from gptraj_nb.curves import spacing
+
+
+class Smoothed(NamedTuple):
+    """Posterior `means` (tracks, D, grid), and sums over the tracks of the posterior `variance`
+    (D, grid) and of the `noise` variance (D,)."""
+
+    means: Array
+    variance: Array
+    noise: Array
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,8 +16,8 @@ from gptraj_nb.threads import one_blas_thread
 WIDTHS = np.array([1.3, 2.0, 4.0])
 # The errors aimed for, as shares of the standard deviation: the mean's, and its own.
 MEAN_TOLERANCE, DEVIATION_TOLERANCE = 0.025, 0.1
-# The first guess is close, so a few steps do. Damping keeps neighbouring noises from trading off.
-STEPS, DAMPING = 3, 0.003
+# Keeps neighbouring noises from trading off against each other.
+DAMPING = 0.003
 
 
 class Layout(NamedTuple):
@@ -79,15 +79,11 @@ def _fit_variance(
     nearest = np.rint(layout.x.clip(0, 1) * (len(layout.at) - 1)).astype(int)
     logs = sigpr.first_guess(targets[:, nearest], floors, WIDTHS[choice])
     damping = DAMPING * len(layout.at) / len(gram) * np.eye(1 + len(gram))
-    rows, errors = np.arange(len(logs)), np.empty_like(targets)
-    for steps_left in range(STEPS, -1, -1):
-        errors[rows], slopes = sigpr.deviation_errors(
-            logs[rows], gram, cross, targets[rows], floors[rows]
-        )
-        off = np.abs(errors[rows]).max(axis=1) > DEVIATION_TOLERANCE / 3
-        if not (steps_left and off.any()):
-            break
-        rows, slopes = rows[off], slopes[off]
-        step = np.linalg.solve(slopes @ slopes.mT + damping, slopes @ errors[rows, :, None])
-        logs[rows] -= step[:, :, 0].clip(-2, 2)  # The logs' linear model holds no further.
-    return logs, np.maximum((targets + floors) * np.exp(2 * errors) - floors, 0)
+    fit = sigpr.Deviations(logs, gram, cross, targets, floors)
+    # The closer the support points, the better the first guess, and the dearer a step.
+    for _ in range(3 if len(gram) < 25 else 2 if len(gram) < 100 else 1):
+        slopes = fit.slopes()
+        step = np.linalg.solve(slopes @ slopes.mT + damping, slopes @ fit.errors[:, :, None])
+        logs -= step[:, :, 0].clip(-2, 2)  # The linear model of the logs holds no further.
+        fit = sigpr.Deviations(logs, gram, cross, targets, floors)
+    return logs, fit.variance

@@ -1,13 +1,11 @@
 """`fit_gp` for every coordinate of many tracks: the same search, without the final climb."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from gptraj_nb.arrays import Array
 from gptraj_nb.curves import spacing
 from gptraj_nb.curves.fast.basis import basis
-from gptraj_nb.curves.fast.batch import Batch
+from gptraj_nb.curves.fast.batch import Batch, Smoothed
 from gptraj_nb.curves.fast.even import fit_even, short_and_even
 from gptraj_nb.curves.gp import GP
 from gptraj_nb.curves.likelihood import (
@@ -26,15 +24,6 @@ from gptraj_nb.threads import one_blas_thread
 SCALES = LENGTH_SCALES[LENGTH_SCALES >= 1 / 128]
 
 
-class Smoothed(NamedTuple):
-    """Posterior `means` (tracks, D, grid), and sums over the tracks of the posterior `variance`
-    (D, grid) and of the `noise` variance (D,)."""
-
-    means: Array
-    variance: Array
-    noise: Array
-
-
 @one_blas_thread()
 def fit_many(u: Array, y: Array, sizes: Array, grid: int) -> Smoothed:
     """Eq. 5-6 at `grid` even points of [0, 1], for tracks laid end to end: u (N,) and y (N, D)."""
@@ -42,32 +31,29 @@ def fit_many(u: Array, y: Array, sizes: Array, grid: int) -> Smoothed:
     means, variance, noise = np.empty((*batch.scale.shape, grid)), np.zeros(1), np.zeros(1)
     groups = np.where(short_and_even(batch), sizes, 0)
     for group in np.unique(groups):
-        part = batch.where(chosen := groups == group)
-        mean, variances, noises = (fit_even if group else _fit_on_basis)(part, grid)
-        mean *= part.scale[:, :, None]
-        mean += part.offset[:, :, None]
-        means[chosen] = mean
-        variance = variance + (part.scale.T[:, None] ** 2 @ variances.swapaxes(0, 1))[:, 0]
-        noise = noise + (part.scale**2 * noises).sum(axis=0)
+        chosen = groups == group
+        part = (fit_even if group else _fit_on_basis)(batch.where(chosen), grid)
+        means[chosen], variance, noise = part.means, variance + part.variance, noise + part.noise
     return Smoothed(means, np.maximum(variance, 0), noise)
 
 
 @one_blas_thread()
 def fit_gps(x: Array, y: Array) -> list[GP]:
     """A GP for each row of sorted `x` and of `y`, such as the windows of one signal."""
-    spans, sizes = x[:, -1] - x[:, 0], np.full(len(x), x.shape[1])
-    batch = Batch.standardised(((x - x[:, :1]) / spans[:, None]).ravel(), y.reshape(-1, 1), sizes)
-    found = _search(batch)[0]
+    spans, sizes = x[:, -1:] - x[:, :1], np.full(len(x), x.shape[1])
+    batch = Batch.standardised(((x - x[:, :1]) / spans).ravel(), y.reshape(-1, 1), sizes)
+    # Nothing averages these fits, so a missed peak would show: the search crosses deeper dips.
+    found = _search(batch, 5 * DIP)[0]
     place = peak(found.likelihood)[0]
+    lengths = spans * np.exp(np.interp(place, np.arange(len(SCALES)), np.log(SCALES)))
     scale = np.where(batch.scale > 0, batch.scale, 1e-12 * np.maximum(abs(batch.offset), 1))
     noises = scale**2 * np.exp(read(found.log_noise, place))
     amplitudes = np.sqrt(noises / np.exp(read(found.log_ratio, place)))
-    lengths = spans[:, None] * np.exp(np.interp(place, np.arange(len(SCALES)), np.log(SCALES)))
     settings = np.hstack([amplitudes, lengths, noises, batch.offset]).tolist()
     return [GP(*data, *rest) for *data, rest in zip(x, y, settings, strict=True)]
 
 
-def _search(batch: Batch) -> tuple[Profile, dict[int, Array]]:
+def _search(batch: Batch, dip: float = DIP) -> tuple[Profile, dict[int, Array]]:
     """Each curve's profile at SCALES, (tracks, D, scales), with a likelihood of -inf where it was
     not tried. Also the tracks' sums on the basis of each scale that was."""
     found = np.full((len(SCALES), 3, *batch.scale.shape), -np.inf)
@@ -88,7 +74,7 @@ def _search(batch: Batch) -> tuple[Profile, dict[int, Array]]:
         eigenvalues, loads = map(np.concatenate, zip(*pieces, strict=True))
         found[level][:, tried] = here = profile(eigenvalues, loads, part.energy, part.sizes)
         more = promising(
-            here, best[tried], SCALES[level], batch.roughness[tried], part.sizes[:, None]
+            here, best[tried], SCALES[level], batch.roughness[tried], part.sizes[:, None], dip
         )
         best[tried] = np.maximum(best[tried], here.likelihood)
         tried[tried] = more.any(axis=1)
@@ -103,8 +89,8 @@ def _search(batch: Batch) -> tuple[Profile, dict[int, Array]]:
     return Profile(*found.transpose(1, 2, 3, 0).copy()), sums
 
 
-def _fit_on_basis(batch: Batch, grid: int) -> tuple[Array, Array, Array]:
-    """As `fit_even`, for tracks of any size and spacing."""
+def _fit_on_basis(batch: Batch, grid: int) -> Smoothed:
+    """`fit_many` for tracks of any size and spacing."""
     found, sums = _search(batch)
     levels = found.likelihood.argmax(axis=2)
     ratios, zigzags = np.exp(read(found.log_ratio, levels)), batch.zigzags()
@@ -124,4 +110,7 @@ def _fit_on_basis(batch: Batch, grid: int) -> tuple[Array, Array, Array]:
     for t, d in np.argwhere(batch.gaps[:, None] > spacing.GAP * SCALES[levels]):
         gap = variances[t, d], batch.inputs(t), SCALES[levels[t, d]]
         means[t, d] = spacing.across_gaps(means[t, d], *gap)
-    return means, variances, noises
+    means *= batch.scale[:, :, None]
+    means += batch.offset[:, :, None]
+    units = batch.scale**2
+    return Smoothed(means, np.einsum("td,tdg->dg", units, variances), (units * noises).sum(axis=0))
