@@ -5,28 +5,24 @@ factor of several. To use more cores, pass `learn` an executor.
 """
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cache
 from threading import Lock
 
 from threadpoolctl import ThreadpoolController
 
-_controller = cache(ThreadpoolController)
-_lock, _limits, _users = Lock(), ExitStack(), 0
+_controller, _limited = cache(ThreadpoolController), Lock()
 
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """The limit is the whole process's, so the first caller sets it and the last one lifts it."""
-    global _users
-    with _lock:
-        if not _users:
-            _limits.enter_context(_controller().limit(limits=1, user_api="blas"))
-        _users += 1
-    try:
+    """The limit is the whole process's, and only the thread that set it can lift it. So one call
+    owns it at a time, and calls within or beside that one leave it alone."""
+    if not _limited.acquire(blocking=False):
         yield
+        return
+    try:
+        with _controller().limit(limits=1, user_api="blas"):
+            yield
     finally:
-        with _lock:
-            _users -= 1
-            if not _users:
-                _limits.close()
+        _limited.release()

@@ -12,7 +12,7 @@ SHORTEST_LENGTH_SCALE = 0.9
 # In median steps. A longer step is a silence, and says nothing about the sampling rate.
 LONGEST_STEP = 10
 # In length scales. Across a wider step the kernel starts to lose its way.
-GAP = 1.5
+GAP = 2
 # With fewer points than this, a GP has as many unknowns as data.
 FEWEST_POINTS = 5
 # Eq. 4 takes a zigzag for noise. Up to this many points that is too little evidence...
@@ -63,17 +63,14 @@ def polyline(u: Array, y: Array) -> tuple[Array, Array]:
     ) + y[0]
 
 
-def across_gaps(mean: Array, unexplained: Array, u: Array, length_scale: float) -> Array:
-    """A GP's `mean` on an even grid, drawn towards the straight way across each gap in `u`.
+def pull_across_gaps(at: Array, mean: Array, u: Array, ends: Array, length_scale: float) -> Array:
+    """How far to move a GP's `mean` at `at`, given its values `ends` at the track's points `u`.
 
-    In a wide gap a GP falls back to the track's centre, which is not on the way. It gives way by
-    the share of the track's variance that it leaves `unexplained` in the middle of the gap.
+    In a gap a GP first swings out, then falls back to the track's centre, and neither is on the
+    way. So between one GAP and two, it gives way to the straight line.
     """
-    grid, edges = np.linspace(0, 1, len(mean)), np.concatenate([[0], u, [1]])
-    middles, wide = (edges[:-1] + edges[1:]) / 2, np.diff(edges) > GAP * length_scale
-    shares = wide * np.minimum(np.interp(middles, grid, unexplained), 1)
-    straight = np.interp(grid, u, np.interp(u, grid, mean))
-    return mean + shares[np.searchsorted(u, grid)] * (straight - mean)
+    widths = np.diff(np.concatenate([[0], u, [1]])) / (GAP * length_scale)
+    return (widths - 1).clip(0, 1)[np.searchsorted(u, at)] * (np.interp(at, u, ends) - mean)
 
 
 def _bends(u: Array, y: Array, sizes: Array) -> Array:

@@ -12,8 +12,8 @@ from gptraj_nb.curves.combine import combine_slices
 from gptraj_nb.curves.fast.compress import compress_many, layout
 from gptraj_nb.curves.fit import fit_gp
 from gptraj_nb.curves.gp import GP
-from gptraj_nb.model.learn import learnable
 from gptraj_nb.model.base import as_progress, check_settings
+from gptraj_nb.model.learn import learnable
 from gptraj_nb.model.summarise import checked, smooth_tracks
 from gptraj_nb.model.support import predictions
 from gptraj_nb.tracks.frame import Frame

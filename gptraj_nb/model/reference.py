@@ -14,7 +14,6 @@ from gptraj_nb.curves.combine import Curve, combine
 from gptraj_nb.curves.fit import fit_gp, observations
 from gptraj_nb.curves.gp import GP
 from gptraj_nb.curves.sigpr import sigpr
-from gptraj_nb.model.slices import GRID
 from gptraj_nb.tracks.place import aligned
 from gptraj_nb.tracks.track import Track
 
@@ -56,13 +55,11 @@ def interpolating(gp: GP) -> GP:
 
 @dataclass(frozen=True)
 class Bridged:
-    """A track's GP, whose mean keeps to the way across gaps."""
+    """A track's GP, whose mean keeps to the way across gaps, and whose variance allows for that."""
 
     gp: GP
 
     def predict(self, u: Array) -> tuple[Array, Array]:
-        gp, (on_grid, uncertainty) = self.gp, self.gp.predict(GRID)
-        unexplained = uncertainty / (gp.y.var() or 1)
-        pull = spacing.across_gaps(on_grid, unexplained, gp.x, gp.length_scale) - on_grid
-        mean, variance = gp.predict(u)
-        return mean + np.interp(u, GRID, pull), variance
+        gp, (mean, variance) = self.gp, self.gp.predict(u)
+        pull = spacing.pull_across_gaps(u, mean, gp.x, gp.mean(gp.x), gp.length_scale)
+        return mean + pull, variance + pull**2

@@ -1,6 +1,6 @@
 """From tracks to their GPs' moments, a bounded chunk at a time."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from gptraj_nb.model.moments import Moments
 from gptraj_nb.model.slices import GRID_POINTS, on_slices
 from gptraj_nb.threads import one_blas_thread
 from gptraj_nb.tracks.frame import Frame
-from gptraj_nb.tracks.place import Placed, place
+from gptraj_nb.tracks.place import Placed
 from gptraj_nb.tracks.track import Track
 
 POINTS_AT_ONCE = 16_000

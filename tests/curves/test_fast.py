@@ -67,7 +67,7 @@ def test_so_is_a_short_one(seed, size, even):
 @seeded
 @given(seeds, st.integers(30, 300), st.floats(0.1, 0.55))
 def test_so_is_one_with_a_gap(seed, size, gap):
-    assert differences([wandering(seed, size, seed % 2, gap)])[0] < 0.07
+    assert differences([wandering(seed, size, seed % 2, gap)])[0] < 0.06
 
 
 @seeded

@@ -1,28 +1,43 @@
+import os
+import subprocess
+import sys
+
+# In a process of its own, where no other limit on the threads is in force.
+PROGRAM = """
+import threading
 from concurrent.futures import ThreadPoolExecutor
-
-import pytest
-from threadpoolctl import threadpool_info, threadpool_limits
-
+from contextlib import suppress
+from threadpoolctl import threadpool_info
 import gptraj_nb as gt
 from gptraj_nb.threads import one_blas_thread
-from samples import U, bends
+
+def counts():
+    return [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
+
+before, entered, left = counts(), threading.Barrier(2), threading.Event()
+
+def first_in_first_out():
+    with one_blas_thread():
+        assert set(counts()) == {1}
+        entered.wait()
+        entered.wait()
+    left.set()
+
+with ThreadPoolExecutor(2) as pool:
+    first = pool.submit(first_in_first_out)
+    entered.wait(10)
+    with one_blas_thread():
+        entered.wait(10)
+        left.wait(10)
+    first.result()
+    assert counts() == before
+    gt.learn(gt.datasets.fan(count=1500), executor=pool)
+with suppress(ValueError):
+    gt.fit_gp([1], [1])
+assert counts() == before
+"""
 
 
-def blas_threads():
-    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
-
-
-def test_the_thread_count_is_restored_after_work_on_many_threads():
-    tracks = bends(12, (2000, 4000))
-    with threadpool_limits(2), ThreadPoolExecutor(4) as pool:
-        gt.learn(tracks, executor=pool)
-        list(pool.map(lambda track: gt.learn([track]).predict(U), tracks))
-        assert blas_threads() == {2}
-
-
-def test_it_is_restored_after_an_error():
-    with threadpool_limits(2):
-        with pytest.raises(ValueError, match="two or more"), one_blas_thread():
-            assert blas_threads() == {1}
-            gt.fit_gp([1], [1])
-        assert blas_threads() == {2}
+def test_the_blas_thread_count_is_restored_after_threads_and_errors():
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "2"}
+    subprocess.run([sys.executable, "-c", PROGRAM], env=environment, check=True, timeout=120)

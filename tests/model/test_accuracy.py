@@ -66,3 +66,15 @@ def test_pooled_bands_miss_a_growing_spread():
     assert (upper - lower)[1] == pytest.approx((upper - lower)[0], rel=0.05)
     assert gt.coverage(lambda u: pooled.band(u, noise=False), unseen) < 0.5
     assert 0.93 <= gt.coverage(gt.learn(tracks).band, unseen) <= 0.98
+
+
+def test_the_recursion_takes_eq_13_as_printed_like_sigpr():
+    (track,) = bends(1, (60, 61), noise=0.5, even=True)
+    slices, model = np.linspace(0, 1, 19), gt.learn([track])
+    exact = model.exact(slices)[0]
+    printed, fitted = (
+        abs(gt.learn_recursively([track], midpoints=choice).predict(slices)[0] - exact)
+        for choice in (False, True)
+    )
+    assert printed[::2].max() < 1e-3
+    assert printed[1::2].max() > 5 * fitted.max()

@@ -27,13 +27,14 @@ class Layout(NamedTuple):
     at: Array  # (M,): where the curves are read
     gram: Array  # (widths, K, K): the kernel at unit amplitude
     cross: Array  # (widths, K, M)
+    read: Array  # (M,): the places at which the mean is fitted
     inverse: Array  # (widths, M, K): from a mean to the kernels' weights
     ripple: Array  # (widths, 1, M): Eq. 6 with no noise at all, the least variance within reach
 
     def follow(self, values: Array) -> tuple[Array, Array]:
         """For each width, the weights that best fit these centred rows, and the errors left."""
         weights = values @ self.inverse
-        return weights, np.abs(weights @ self.cross - values)
+        return weights, self.read * np.abs(weights @ self.cross - values)
 
 
 @lru_cache(maxsize=24)
@@ -44,7 +45,7 @@ def layout(support: int, places: int, overhang: bool = True, midpoints: bool = T
     gram, cross = kernel(x, x, 1, scales), kernel(x, at, 1, scales)
     inverse = np.array([sigpr.ridge_inverse(each * read) for each in cross])
     explained = np.linalg.solve(gram + sigpr.RIDGE * np.eye(support), cross) * cross
-    return Layout(x, at, gram, cross, inverse, 1 - explained.sum(axis=1, keepdims=True))
+    return Layout(x, at, gram, cross, read, inverse, 1 - explained.sum(axis=1, keepdims=True))
 
 
 @one_blas_thread()

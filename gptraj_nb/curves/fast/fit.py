@@ -45,12 +45,17 @@ def fit_gps(x: Array, y: Array) -> list[GP]:
     # Nothing averages these fits, so a missed peak would show: the search crosses deeper dips.
     found = _search(batch, 5 * DIP)[0]
     place = peak(found.likelihood)[0]
-    lengths = spans * np.exp(np.interp(place, np.arange(len(SCALES)), np.log(SCALES)))
+    lengths = spans * _length_scales(place)
     scale = np.where(batch.scale > 0, batch.scale, 1e-12 * np.maximum(abs(batch.offset), 1))
     noises = scale**2 * np.exp(read(found.log_noise, place))
     amplitudes = np.sqrt(noises / np.exp(read(found.log_ratio, place)))
     settings = np.hstack([amplitudes, lengths, noises, batch.offset]).tolist()
     return [GP(*data, *rest) for *data, rest in zip(x, y, settings, strict=True)]
+
+
+def _length_scales(place: Array) -> Array:
+    """At fractional indices of SCALES."""
+    return np.exp(np.interp(place, np.arange(len(SCALES)), np.log(SCALES)))
 
 
 def _search(batch: Batch, dip: float = DIP) -> tuple[Profile, dict[int, Array]]:
@@ -107,9 +112,12 @@ def _fit_on_basis(batch: Batch, grid: int) -> Smoothed:
             )
             noises[t, d] = np.maximum(batch.energy[t, d] - explained, 0) / batch.sizes[t]
             means[t, d], variances[t, d] = mean, variance * noises[t, d, None]
-    for t, d in np.argwhere(batch.gaps[:, None] > spacing.GAP * SCALES[levels]):
-        gap = variances[t, d], batch.inputs(t), SCALES[levels[t, d]]
-        means[t, d] = spacing.across_gaps(means[t, d], *gap)
+    at, lengths = np.linspace(0, 1, grid), _length_scales(peak(found.likelihood)[0])
+    for t, d in np.argwhere(batch.gaps[:, None] > spacing.GAP * lengths):
+        u, mean = batch.inputs(t), means[t, d]
+        pull = spacing.pull_across_gaps(at, mean, u, np.interp(u, at, mean), lengths[t, d])
+        means[t, d] += pull
+        variances[t, d] += pull**2
     means *= batch.scale[:, :, None]
     means += batch.offset[:, :, None]
     units = batch.scale**2
