@@ -113,7 +113,7 @@ class GP:
 
     def _likelihood_terms(self) -> tuple[float, float]:
         """(y - m)' V⁻¹ (y - m), and log det V."""
-        return self._whitened_y @ self._whitened_y, 2 * np.log(np.diag(self._cholesky)).sum()
+        return (self._whitened_y**2).sum(), 2 * np.log(np.diag(self._cholesky)).sum()
 
     def _kernel(self, a: Array, b: Array) -> Array:
         return kernel(a, b, self.amplitude, self.length_scale, self.kernel)

@@ -24,8 +24,9 @@ SHORT, FINE_STEPS = 48, 20
 
 
 def fine_length_scales(shortest: float) -> Array:
-    """Evenly spaced in the log of 1 + 1 / scale, since scales longer than the span differ little."""
-    return 1 / np.expm1(np.linspace(*np.log1p([1 / LENGTH_SCALES[0], 1 / shortest]), FINE_STEPS))
+    """Evenly spaced in the log of 1 + 1 / scale, since those longer than the span differ little."""
+    first, last = np.log1p([1 / LENGTH_SCALES[0], 1 / shortest])
+    return 1 / np.expm1(np.linspace(first, last, FINE_STEPS))
 
 
 class Profile(NamedTuple):

@@ -94,7 +94,7 @@ def _filter(z: Array, y: Array, noises: Array) -> Array:
 
 
 def _forecast(known: Array, filtered: Array, z: Array, counts: Array) -> tuple[Array, Array]:
-    """The state's mean (m, 2, 1) and covariance (m, 2, 2) at `z`, from the first `counts` points."""
+    """The state's mean (m, 2, 1) and covariance (m, 2, 2) at `z`, given `counts` points."""
     states = np.where(counts[:, None] > 0, filtered[counts - 1, :5], [0, 0, 1, 0, 1])
     a, q = _transitions(np.abs(z - known[counts - 1]))
     return a @ states[:, :2, None], a @ states[:, [[2, 3], [3, 4]]] @ a.mT + q

@@ -67,7 +67,7 @@ def sigpr(
 
 
 def support_points(support: int, span: tuple[float, float], overhang: bool) -> Array:
-    """With no point beyond the span, the variance must rise at its ends, and so dips before them."""
+    """With no point beyond the span, the variance rises at its ends and dips before them."""
     support = as_count(support, "support", 2, MAX_SUPPORT)
     if not -np.inf < span[0] < span[1] < np.inf:
         raise ValueError(f"span must be (start, end) with start < end, not {span!r}.")

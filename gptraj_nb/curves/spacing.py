@@ -35,7 +35,7 @@ def shortest_length_scales(u: Array, sizes: Array) -> Array:
 
 
 def roughness(u: Array, y: Array, sizes: Array) -> Array:
-    """Each curve's noise variance, judged by its neighbouring points. y (N, D) gives (tracks, D)."""
+    """Each curve's noise variance, judged by neighbouring points. y (N, D) gives (tracks, D)."""
     squares = np.add.reduceat(_bends(u, y, sizes) ** 2, sizes.cumsum() - sizes)
     return np.maximum(squares / np.maximum(sizes - 2, 1)[:, None], 1e-15)
 
