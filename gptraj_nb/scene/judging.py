@@ -48,6 +48,24 @@ class Verdicts(NamedTuple):
         """Each fix's place on its route."""
         return self.trips.within(*self.stretch.T).u
 
+    def mixed(self, other: "Verdicts", order: Array) -> "Verdicts":
+        """The verdicts with these numbers, among these followed by `other`."""
+        trips = Placed.together([self.trips, other.trips])
+
+        def pick(mine: Array, others: Array, rows: Array = order) -> Array:
+            return np.concatenate([mine, others])[rows]
+
+        distance = pick(self.course.distance, other.course.distance, trips.rows(order))
+        return Verdicts(
+            trips.take(order),
+            pick(self.probabilities, other.probabilities),
+            pick(self.route, other.route),
+            pick(self.stretch, other.stretch),
+            pick(self.doubt, other.doubt),
+            Course(pick(self.course.score, other.course.score), distance),
+            Timing(*map(pick, self.timing, other.timing)),
+        )
+
 
 @one_blas_thread()
 def judge(scorer: Scorer, trips: Placed, allowed: Array | None = None) -> Verdicts:

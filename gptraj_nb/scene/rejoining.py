@@ -1,5 +1,6 @@
 """Cutting recordings with the routes in view: a halt in mid-route does not end a trip."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, cast
 
@@ -23,21 +24,20 @@ LONGEST_HALT = 3
 def cut_on_routes(scene: "Scene", recordings: Tracks) -> tuple[Cut, Verdicts | None]:
     """The trips, cut as the scene's own were, and the verdicts on them."""
     trips, recording, bad_fixes = pieces = cut(recordings, scene.limits)
-    if (found := scene.verdicts(trips)) is None or not (
-        resumed := _resumed(scene, pieces, found)
-    ).any():
+    if (found := scene.verdicts(trips)) is None:
+        return pieces, None
+    firsts = np.flatnonzero(~_resumed(scene, pieces, found))
+    bounds = np.append(firsts, len(trips))
+    several = np.flatnonzero(np.diff(bounds) > 1)
+    joined = [_joined(trips[bounds[k] : bounds[k + 1]]) for k in several]
+    if (of_joined := scene.verdicts(joined)) is None:
         return pieces, found
-    firsts = np.flatnonzero(~resumed)
-    parts = np.split(np.arange(len(trips)), firsts[1:])
-    joined = [
-        trips[rows[0]] if len(rows) == 1 else _joined([trips[row] for row in rows])
-        for rows in parts
-    ]
-    report = replace(cast(TripReport, trips.report), trips=len(joined))
-    pieces = Cut(
-        Tracks(joined, trips.names, report), recording[firsts], np.add.reduceat(bad_fixes, firsts)
-    )
-    return pieces, scene.verdicts(joined)
+    pool, order = [*trips, *joined], firsts.copy()
+    order[several] = len(trips) + np.arange(len(joined))
+    report = replace(cast(TripReport, trips.report), trips=len(order))
+    mended = Tracks((pool[k] for k in order), trips.names, report)
+    pieces = Cut(mended, recording[firsts], np.add.reduceat(bad_fixes, firsts))
+    return pieces, found.mixed(of_joined, order)
 
 
 def _resumed(scene: "Scene", pieces: Cut, found: Verdicts) -> Array:
@@ -58,7 +58,7 @@ def _resumed(scene: "Scene", pieces: Cut, found: Verdicts) -> Array:
     return resumed
 
 
-def _joined(trips: list[Track], halt: float = 0.0) -> Track:
+def _joined(trips: Sequence[Track], halt: float = 0.0) -> Track:
     """One trip of these, with `halt` taken out after the first."""
     t = np.concatenate([trips[0].t, *(trip.t - halt for trip in trips[1:])])
     return replace(trips[0], points=np.concatenate([trip.points for trip in trips]), t=t)

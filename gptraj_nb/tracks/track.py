@@ -123,15 +123,23 @@ class Track:
 
     def part(self, rows: slice | Array) -> "Track":
         """Some of the rows, by a slice, a mask or their numbers, with the same id and clock."""
-        return replace(self, points=self.points[rows], t=self.t[rows])
+        points, t = self.points[rows], self.t[rows]
+        if len(t) and (t[1:] >= t[:-1]).all() and not np.isnan(points).any():
+            points.flags.writeable = t.flags.writeable = False
+            return self._with(points=points, t=t)
+        return replace(self, points=points, t=t)
 
     def times(self, t: ArrayLike | None = None) -> Array:
         """`t`, by default the track's own, as UTC datetimes if the track was given dates."""
         return shown_times(self.t if t is None else t, self.clock)
 
     def with_label(self, label: Hashable) -> "Track":
-        twin = object.__new__(Track)  # The arrays are read-only and checked, so they are shared.
-        twin.__dict__.update(self.__dict__, label=None if _is_missing(label) else label)
+        return self._with(label=None if _is_missing(label) else label)
+
+    def _with(self, **checked: Any) -> "Track":
+        """`replace` without the checks, which take longer than cutting a short trip does."""
+        twin = object.__new__(Track)
+        twin.__dict__.update(self.__dict__, **checked)
         return twin
 
     def degrees(self) -> Array:

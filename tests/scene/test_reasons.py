@@ -47,7 +47,11 @@ def test_a_stop_is_placed_in_time_as_a_date_and_on_the_route():
 def test_a_halt_in_mid_route_is_no_end_of_a_trip_even_where_shorter_stops_are():
     scene = SCENES["distance"]
     scene = replace(scene, limits=scene.limits._replace(stop=120.0))
-    assert list(scene.assess(scenarios.stopped(FERRY[1], 600)).reason) == ["stopped"]
+    tracks = [FERRY[3], scenarios.stopped(FERRY[1], 600), scenarios.slowed(FERRY[5], 0.5)]
+    assert len(gt.trips(tracks, stop=120)) == 4
+    table = scene.assess(tracks)
+    assert list(table.reason) == ["", "stopped", "too fast"]
+    assert list(table.route) == [track.label for track in tracks]
 
 
 def test_an_excursion_between_the_slices_counts():
