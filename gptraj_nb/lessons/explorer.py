@@ -78,9 +78,8 @@ class Explorer(widgets.VBox):
 
     def _ipython_display_(self) -> None:
         display(self._repr_mimebundle_(), raw=True)
-        if (
-            "JPY_SESSION_NAME" in os.environ
-        ):  # Jupyter's server sets it; editors have no such rules.
+        # Jupyter's own server sets this. In editors the rules do not apply.
+        if "JPY_SESSION_NAME" in os.environ:
             caption = HTML(f'{EITHER_OR}<i class="gp-still">{escape(repr(self))}</i>')
             display(caption, self.plot.figure)
 
