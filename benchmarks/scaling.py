@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import gptraj_nb as gt
-from common import U, seconds, simulated, table
+from common import U, by_route, seconds, simulated, table
 
 # What each row varies: the tracks at the small size and at ten times that.
 GROWTHS = {
@@ -48,7 +48,7 @@ def costs(settings: dict, folder: str) -> list[tuple[float, int]]:
     return [
         cost(lambda: gt.read_tracks(path)),
         cost(lambda: gt.trips(tracks)),
-        cost(lambda: gt.learn(tracks).predict(U)),
+        cost(lambda: [gt.learn(route).predict(U) for route in by_route(tracks)]),
         cost(lambda: gt.learn_scene(unlabelled)),
         cost(lambda: scene.assess(tracks)),
     ]
@@ -84,7 +84,7 @@ def python(*arguments: str) -> str:
 
 def import_ratio() -> list[str]:
     ours = "import gptraj_nb"
-    used = "fft interpolate linalg optimize sparse.csgraph spatial special"
+    used = "fft interpolate linalg ndimage optimize sparse.csgraph spatial special"
     theirs = "import numpy, " + ", ".join(f"scipy.{name}" for name in used.split())
     timed = "import time; t = time.perf_counter(); {}; print(time.perf_counter() - t)"
     runs = [[float(python("-c", timed.format(code))) for code in (ours, theirs)] for _ in range(9)]

@@ -62,7 +62,8 @@ def shortest_stop(stack: Stack, motion: Motion, spells: Spells, long: float) -> 
     # Somewhat shorter stops may be of the same kind: draw the line where durations lie far apart.
     best = good[-1]
     near = np.append(best / 16, waits[(waits > best / 16) & (waits <= best)])
-    widest = np.diff(np.log(near)).argmax()
+    # A duration is only known to within the time between fixes.
+    widest = np.diff(np.log(near + np.median(stack.interval[owner]))).argmax()
     return float(np.sqrt(near[widest] * near[widest + 1]))
 
 

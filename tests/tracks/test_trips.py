@@ -34,6 +34,7 @@ RECORDINGS = {
     "bus": (8, lambda rng: raw.bus(rng, raw.bus_line(rng), 8)),
     "bus on a circle": (8, lambda rng: raw.bus(rng, raw.bus_line(rng, circular=True), 8)),
     "bus seen twice a minute": (8, lambda rng: raw.bus(rng, raw.bus_line(rng), 8, every=30)),
+    "bus seen once a minute": (8, lambda rng: raw.bus(rng, raw.bus_line(rng), 8, every=60)),
     "bus with drift": (8, lambda rng: raw.bus(rng, raw.bus_line(rng), 8, sd=8, memory=0.95)),
     "car in town": (4, lambda rng: raw.car_in_town(rng, trips=4)),
     "van": (8, raw.van),
