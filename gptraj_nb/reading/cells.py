@@ -19,7 +19,7 @@ from gptraj_nb.reading.values import TEXT, as_text
 
 _TOP_ROWS = 200  # the header is looked for in these
 _SEPARATORS = "\t;|, "
-_BLANK_THEN_WORDS = re.compile(r"\n[ \t,;]*\n(?=[^\W\d][^\d\n]*\d*[ \t,;]*\n)")
+_BLANK_THEN_WORDS = re.compile(r'\n[ \t,;"]*\n(?="?[^\W\d][^\d\n]*\d*[ \t,;"]*\n)')
 
 
 def sections(text: str) -> dict[str, pd.DataFrame]:
@@ -35,7 +35,7 @@ def sections(text: str) -> dict[str, pd.DataFrame]:
             parts.append([])
         parts[-1].append(piece)
     texts = ["\n\n".join(part) for part in parts]
-    titles = [_title(text).strip(_SEPARATORS) for text in texts] if texts[1:] else [""]
+    titles = [_title(text).strip(_SEPARATORS + '"') for text in texts] if texts[1:] else [""]
     return dict(zip(numbered(titles), map(table_in, texts), strict=True))
 
 
@@ -45,7 +45,7 @@ def _title(text: str) -> str:
 
 def _is_table(text: str) -> bool:
     """Whether a row of usual column names stands near the top, with values under it."""
-    rows = [re.split("[\t;|, ]", line) for line in text[:100_000].split("\n", 12)[:12]]
+    rows = [re.split('[\t;|, "]+', line) for line in text[:100_000].split("\n", 12)[:12]]
     named = [index for index, row in enumerate(rows) if headers.score(row)[0] >= 2]
     return bool(named) and any(count_values(row) > 2 for row in rows[named[0] + 1 :])
 
@@ -92,16 +92,16 @@ def _top(text: str, separator: str) -> tuple[Rows, list[int]]:
 
 
 def _best_separator(splits: dict[str, Rows]) -> str:
-    """Of those that split most rows of values evenly, the one that reveals a header."""
+    """Of those that split most rows of values evenly, the first that reveals a header."""
     widths = {separator: usual_width(rows) for separator, rows in splits.items()}
     most = max(count for _, count in widths.values())
 
-    def score(separator: str) -> tuple[bool, int]:
+    def score(separator: str) -> tuple[bool, bool]:
         width, count = widths[separator]
         if width < 2:
-            return False, 0
+            return False, False
         rows = (row for row in splits[separator] if len(row) >= width)
-        return 2 * count >= most, max(headers.score(row)[0] for row in rows)
+        return 2 * count >= most, any(headers.score(row)[0] >= 2 for row in rows)
 
     return max(splits, key=score)
 

@@ -14,13 +14,12 @@ from gptraj_nb.reading.limits import MAX_DIMENSIONS
 from gptraj_nb.reading.names import Names, matching
 from gptraj_nb.reading.time_columns import check_days, guess_time
 from gptraj_nb.reading.values import (
-    as_text,
     codes,
     filled,
     mostly,
     named,
     numbers_rows,
-    plain_numbers,
+    small_numbers,
 )
 
 Choice = str | int | Sequence[str | int] | None  # None guesses; False says that there is none
@@ -159,9 +158,7 @@ def _is_marker(position: Names) -> bool:
 def _moves(table: pd.DataFrame, position: Names) -> bool:
     """Whether a position drifts further than jitter does, which spans some five of its steps."""
     rows = table.iloc[:: len(table) // 1000 + 1]
-    cells = pd.DataFrame(
-        {n: plain_numbers(as_text(rows[n]).str.replace(",", ".")) for n in position}
-    )
+    cells = pd.DataFrame({n: small_numbers(rows[n]) for n in position})
     jitter = min(len(cells) / 3, 10) * cells.diff().abs().median()
     return bool((cells.max() - cells.min() > jitter).any())
 

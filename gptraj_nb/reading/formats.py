@@ -133,6 +133,10 @@ def c3d(content: bytes) -> pd.DataFrame:
         import ezc3d
     except ImportError as error:
         raise ValueError('C3D files need ezc3d: pip install "gptraj_nb[c3d]".') from error
+    # ezc3d can crash on a file that ends before its data, whose block is the header's ninth word.
+    block = min(int.from_bytes(content[16:18], "little"), int.from_bytes(content[16:18], "big"))
+    if len(content) <= 512 * max(block - 1, 1):
+        raise ValueError("The C3D file is cut short: it ends before its data begins.")
     with tempfile.TemporaryDirectory() as folder:  # ezc3d only opens paths
         path = Path(folder, "markers.c3d")
         path.write_bytes(content)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from gptraj_nb.reading.names import axis_of, is_usual, positions
@@ -76,16 +76,17 @@ def _joined(rows: Rows, index: int) -> Header | None:
     axes = [axis if stem in ("", "t") else "" for axis, stem in map(axis_of, cells)]
     first = next(filter(None, axes), "")
     starts = [k for k, pair in enumerate(pairwise(axes)) if pair == (first, _NEXT_AXIS.get(first))]
-    top = index
-    while starts and top and rows[top - 1][starts[0]]:
-        if any(rows[top - 1][k + 1] not in ("", rows[top - 1][k]) for k in starts):
-            break
-        top -= 1
-    if top == index:
+    if not starts:
         return None
-    above = [
-        row for row in rows[top:index] if _NO_NAME.isdisjoint(map(str.lower, row[: starts[0]]))
-    ]
+
+    def names_runs(k: int) -> bool:
+        return bool(rows[k][starts[0]]) and all(rows[k][x + 1] in ("", rows[k][x]) for x in starts)
+
+    lines = list(takewhile(names_runs, (k for k in range(index - 1, -1, -1) if any(rows[k]))))
+    if not lines:
+        return None
+    top, above = lines[-1], [rows[k] for k in reversed(lines)]
+    above = [row for row in above if _NO_NAME.isdisjoint(map(str.lower, row[: starts[0]]))]
     names, markers, marker = [], [], ""
     for k, cell in enumerate(cells):
         over = " ".join(row[k] for row in above if row[k])

@@ -11,7 +11,7 @@ from gptraj_nb.reading import names, values
 from gptraj_nb.reading.errors import ReadError
 from gptraj_nb.reading.motion import Cuts, Motion, combined
 from gptraj_nb.reading.names import Names
-from gptraj_nb.reading.values import codes, mostly, numbers_rows, plain_numbers
+from gptraj_nb.reading.values import codes, mostly, numbers_rows, small_numbers
 
 _SAMPLE = 6000  # rows of a large file that the test is run on
 _MOST_RIVALS = 40
@@ -100,7 +100,7 @@ class _Trial:
         )
 
     def _counts_within_frames(self, name: str) -> bool:
-        frames = pd.Series(plain_numbers(self.table[name])).groupby(self.motion.t)
+        frames = pd.Series(small_numbers(self.table[name])).groupby(self.motion.t)
         sizes = frames.size()
         return bool(sizes.median() > 1 and (frames.max() - frames.min() + 1 == sizes).all())
 
@@ -109,9 +109,9 @@ class _Trial:
 
     def is_course(self, name: str) -> bool:
         """'Track' is also the navigator's word for a course, which changes in mid-motion."""
-        if names.words(name) != "track" or not mostly(self.table[name], r"-?\d{1,3}(\.\d*)?"):
+        if names.words(name) != "track" or not mostly(self.table[name], r"-?\d{1,3}([.,]\d*)?"):
             return False
-        degrees = np.unique(pd.Series(plain_numbers(self.table[name])).dropna())
+        degrees = np.unique(pd.Series(small_numbers(self.table[name])).dropna())
         counts = degrees[0] in (0, 1) and (np.diff(degrees) == 1).all() and len(degrees) < 360
         if counts or degrees[-1] > 360 or self.motion.points.shape[1] < 2:
             return False

@@ -4,10 +4,9 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from gptraj_nb.arrays import Array
 from gptraj_nb.reading.limits import check_size
 from gptraj_nb.reading.motion import Motion
-from gptraj_nb.reading.values import as_text, plain_numbers
+from gptraj_nb.reading.values import as_text, small_numbers
 
 _ETH = ["frame", "id", "x", "y"]
 _OBSMAT = ["frame", "id", "x", "height", "y", "vx", "vz", "vy"]
@@ -33,10 +32,12 @@ def apply(table: pd.DataFrame, layout: str | None) -> pd.DataFrame:
     table = table.set_axis([*names, *map(str, range(len(names), table.shape[1]))], axis=1)
     note = f"Read in the {layout.upper()} layout."
     if layout == "mot":
-        _, id, left, top, width, height = (_numbers(table[name]) for name in _MOT)
+        _, id, left, top, width, height = (small_numbers(table[name]) for name in _MOT)
         if (id == -1).all():
             raise ValueError("Every id is -1: these are MOT detections. Run a tracker on them.")
-        ignore = _numbers(table["6"]) == 0 if "6" in table else np.zeros(len(table), dtype=bool)
+        ignore = (
+            small_numbers(table["6"]) == 0 if "6" in table else np.zeros(len(table), dtype=bool)
+        )
         table = table.assign(x=left + width / 2, y=top + height / 2, ignore=ignore & ~ignore.all())
         note = "Read in the MOT layout; x and y are the centres of the boxes."
     roles = {"id": ("id",), "time": ("frame",), "coords": ("x", "y")}
@@ -44,17 +45,12 @@ def apply(table: pd.DataFrame, layout: str | None) -> pd.DataFrame:
     return table
 
 
-def _numbers(column: pd.Series) -> Array:
-    """No layout sets thousands apart, so a comma can only be a decimal mark."""
-    return plain_numbers(as_text(column).str.replace(",", "."))
-
-
 def _recognise(table: pd.DataFrame) -> str | None:
     """The layout that every column fits, and in which the tracks do not teleport."""
     width = table.shape[1]
     if width not in (4, 8, 9, 10):
         return None
-    values = np.column_stack([_numbers(table[name]) for name in table.columns])
+    values = np.column_stack([small_numbers(table[name]) for name in table.columns])
     values = values[np.isfinite(values).all(axis=1)]
     if 2 * len(values) <= len(table) or (values[:, :2] % 1).any():
         return None
@@ -93,7 +89,7 @@ def _porto(trips: pd.DataFrame) -> pd.DataFrame:
     points, trip = shapely.get_coordinates(shapes, return_index=True)
     table = trips.drop(columns="POLYLINE").iloc[trip].reset_index(drop=True)
     steps = np.arange(len(trip)) - np.searchsorted(trip, trip)
-    seconds = plain_numbers(table["TIMESTAMP"]) + _PORTO_SECONDS * steps
+    seconds = small_numbers(table["TIMESTAMP"]) + _PORTO_SECONDS * steps
     table["TIMESTAMP"] = pd.to_datetime(seconds, unit="s", errors="coerce")
     table["longitude"], table["latitude"] = points.T
     table.attrs["empty_tracks"] = len(trips) - len(np.unique(trip))

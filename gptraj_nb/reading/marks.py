@@ -55,11 +55,11 @@ def _bad_rows(
                 yield f"marked by {name!r}", text.str.fullmatch(bad).to_numpy(bool)[codes]
     for pattern, least in (_CONFIDENCES | ({"p|prob": 0.6} if is_marker else {})).items():
         for name in (own[key] for key in matching(own, pattern)):
-            level = values.plain_numbers(values.as_text(table[name]).str.replace(",", "."))
+            level = values.small_numbers(table[name])
             if not ((level < 0) | (level > 1.01)).any() and (level > 0).any():
                 yield f"{name!r} below {least}", level < least
     if is_marker and "c" in own:  # a motion-capture system's "condition"
-        level = values.plain_numbers(values.as_text(table[own["c"]]).str.replace(",", "."))
+        level = values.small_numbers(table[own["c"]])
         yield NO_POSITION, level <= 0
 
 

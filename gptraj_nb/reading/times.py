@@ -12,7 +12,7 @@ from pandas.tseries.api import guess_datetime_format
 from gptraj_nb.arrays import Array, as_seconds
 from gptraj_nb.reading.errors import ReadError
 from gptraj_nb.reading.names import CALENDAR, DATE, matching, seconds_in, words
-from gptraj_nb.reading.values import as_text, check_readable, mostly, numbers, plain_numbers, sample
+from gptraj_nb.reading.values import as_text, check_readable, mostly, numbers, sample, small_numbers
 
 HOUR, DAY = 3600, 86400
 
@@ -141,7 +141,7 @@ def hhmmss(column: pd.Series, beside_date: bool) -> Array | None:
     named = "hhmmss" in str(column.name).lower()
     if not named and not any(re.fullmatch(_HHMMSS, text) for text in sample(column)):
         return None
-    written = plain_numbers(as_text(column).str.replace(",", "."))
+    written = small_numbers(column)
     written = written / (1000 if mostly(column, r"\d{8,9}") else 1)
     hours, minutes, seconds = written // 10000, written // 100 % 100, written % 100
     if ((hours < 0) | (hours >= 24) | (minutes >= 60) | (seconds >= 60)).any():

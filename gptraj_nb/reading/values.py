@@ -17,6 +17,7 @@ NO_VALUE = r"(?i)|nan|nat|<?na>?|#?n/a|null|-+|\?"
 MISSING = f"{NO_VALUE}|none"
 
 _NUMBER = r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?"
+_NEGATIVE = r"^(?:−(.+)|\((.+)\)|(.+)-)$"
 _WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.0*|,00?)?|-?[0-9]([.,][0-9]+)?[eE]\+[0-9]{2}")
 _ROUNDED = re.compile(r"\d[.,]\d+[eE]\+(1[6-9]|[2-9]\d)")  # past the whole numbers of a float
 _EITHER = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")  # decimals or thousands
@@ -69,11 +70,24 @@ def plain_numbers(column: pd.Series) -> Array:
     else:
         text = as_text(column)
         try:
-            numeric = pa.array(text).cast(pa.float64())
+            values = _cast(text)
         except pa.ArrowInvalid:
-            numeric = pa.array(text.where(text.str.fullmatch(_NUMBER))).cast(pa.float64())
-        values = numeric.to_numpy(zero_copy_only=False)
+            odd = ~text.str.fullmatch(f"({_NUMBER})?")
+            text[odd] = (
+                text[odd].str.normalize("NFKC").str.replace(_NEGATIVE, r"-\1\2\3", regex=True)
+            )
+            values = _cast(text.where(text.str.fullmatch(_NUMBER)))
     return np.where(np.isfinite(values), values, np.nan)
+
+
+def _cast(text: pd.Series) -> Array:
+    return pa.array(text).cast(pa.float64()).to_numpy(zero_copy_only=False)
+
+
+def small_numbers(column: pd.Series) -> Array:
+    """Floats from a column that sets no thousands apart, so that a comma marks decimals."""
+    is_text = column.dtype.kind not in "fiub"
+    return plain_numbers(as_text(column).str.replace(",", ".") if is_text else column)
 
 
 def numbers(table: pd.DataFrame, name: str, decimal: str | None) -> Array:
@@ -87,8 +101,8 @@ def numbers(table: pd.DataFrame, name: str, decimal: str | None) -> Array:
         marks = _marks(marked.unique().tolist()) or {decimal or _doubtful_mark(table, text, marked)}
     # Where both are decimal marks, neither sets thousands apart.
     group = "[" + "".join({".", ","} - marks) + " '’\xa0\u202f]"
-    if text.str.contains(f"{group}|[−()]|-$").any():
-        text = text.str.replace(r"^(?:−(.+)|\((.+)\)|(.+)-)$", r"-\1\2\3", regex=True)
+    if text.str.contains(group).any():
+        text = text.str.replace(_NEGATIVE, r"-\1\2\3", regex=True)
         whole = rf"[-+]?[1-9]\d{{0,2}}({group}\d{{3}})+"
         grouped = text.str.fullmatch(rf"{whole}([{''.join(marks)}]\d*)?")
         text[grouped] = text[grouped].str.replace(group, "", regex=True)

@@ -22,7 +22,9 @@ def sizes(tracks):
 
 
 def test_a_course_called_track_is_not_the_id(read, case):
-    assert sizes(read(case("adsb_track_angle.csv"))) == {"abc001": 12, "abc002": 12}
+    content = case("adsb_track_angle.csv")
+    for spelling in (content, content.replace(b",", b";").replace(b".", b",")):
+        assert sizes(read(spelling)) == {"abc001": 12, "abc002": 12}
 
 
 @pytest.mark.parametrize(

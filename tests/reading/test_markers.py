@@ -183,3 +183,10 @@ def test_porto_trips_with_missing_data(read):
 def test_words_for_no_label(read, absent):
     table = pd.DataFrame({"id": [1, 1, 2, 2], "x": range(4), "label": [3, 3, absent, absent]})
     assert read(table).labels == read_tracks(table).labels == [3, None]
+
+
+@pytest.mark.parametrize("size", [4, 520, 1100])
+def test_a_c3d_file_that_is_cut_short(read, case, size):
+    pytest.importorskip("ezc3d")
+    with pytest.raises(ValueError, match="cut short"):
+        read(case("markers.c3d")[:size])
