@@ -60,9 +60,8 @@ def table_in(text: str, separators: str = _SEPARATORS) -> pd.DataFrame:
     header = headers.find(top, width)
     body, ragged = _body(text, separator, lines[header.start], width)
     if '"' in text:
-        _check_quotes(
-            [pd.Series(ragged, dtype=TEXT), *(body[name] for name in body)], separator, width
-        )
+        for column in [pd.Series(ragged, dtype=TEXT), *(body[name] for name in body)]:
+            _check_quotes(column, separator, width)
     table, skipped = _data_rows(body, header.names or [])
     names = header.names or [""] * width
     if len(table) and not names[-1] and as_text(table.iloc[:, -1]).eq("").all():
@@ -133,16 +132,14 @@ def _body(text: str, separator: str, skip: int, width: int) -> tuple[pd.DataFram
     return body.to_pandas(types_mapper={pa.large_string(): TEXT}.get), ragged
 
 
-def _check_quotes(columns: list[pd.Series], separator: str, width: int) -> None:
+def _check_quotes(column: pd.Series, separator: str, width: int) -> None:
     """A quoted cell may hold line breaks, but not whole rows of values."""
-    for column in columns:
-        for cell in column[column.str.contains("\n", regex=False)].head(_TOP_ROWS):
-            rows = [line.split(separator) for line in cell.split("\n", 4)[1:4]]
-            if any(len(row) == width and count_values(row) > 1 for row in rows):
-                raise ValueError(
-                    f'A quote (") opens a value and is not closed on its line, near {cell[:40]!r}. '
-                    "Remove it."
-                )
+    for cell in column[column.str.contains("\n", regex=False)].head(_TOP_ROWS):
+        rows = [line.split(separator) for line in cell.split("\n", 4)[1:4]]
+        if any(len(row) == width and count_values(row) > 1 for row in rows):
+            raise ValueError(
+                f'A quote (") is not closed on its line, near {cell[:40]!r}. Remove it.'
+            )
 
 
 def _data_rows(body: pd.DataFrame, names: list[str]) -> tuple[pd.DataFrame, int]:

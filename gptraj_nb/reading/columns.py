@@ -12,7 +12,7 @@ from gptraj_nb.reading.errors import Guess, ReadError, either
 from gptraj_nb.reading.ids import named_ids
 from gptraj_nb.reading.limits import MAX_DIMENSIONS
 from gptraj_nb.reading.names import Names, matching
-from gptraj_nb.reading.time_columns import check_days, guess_time
+from gptraj_nb.reading.times import check_days, guess_time
 from gptraj_nb.reading.values import (
     codes,
     filled,

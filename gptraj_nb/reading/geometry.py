@@ -57,9 +57,8 @@ def from_geojson(document: Any) -> pd.DataFrame:
 
 def _feature(feature: dict) -> tuple[dict, str]:
     """The properties, and the geometry as text. A fourth number in a line's points is a time."""
-    properties = ({"id": feature["id"]} if "id" in feature else {}) | (
-        feature.get("properties") or {}
-    )
+    properties = {"id": feature["id"]} if "id" in feature else {}
+    properties |= feature.get("properties") or {}
     shape = feature.get("geometry") or {}
     points = shape.get("coordinates")
     if shape.get("type") == "LineString" and points and len(points[0]) == 4:
@@ -141,11 +140,7 @@ def _explode(table: pd.DataFrame, shapes: Array, crs: Any) -> pd.DataFrame:
     rows = rows.assign(**columns)
     roles["coords"] = tuple(name for name in columns if name != "altitude")
     rows.attrs = attrs | {"roles": roles, "headerless": False}
-    return (
-        rows
-        if any(rows.index.names) or rows.index.dtype.kind == "M"
-        else rows.reset_index(drop=True)
-    )
+    return rows
 
 
 def _coordinates(x: Array, y: Array, z: Array, crs: Any) -> dict[str, Array]:
@@ -196,13 +191,9 @@ def _split(table: pd.DataFrame, name: str) -> pd.DataFrame:
     else:
         axes = [f"{name} 1", f"{name} 2"]
         # Square brackets are GeoJSON's, with the longitude first.
-        orders = [(axes, second), (axes[::-1], first)][:: 1 if mostly(table[name], r"\[.*") else -1]
-        table.attrs["fixes"] = [
-            *(
-                {"coords": xy, "geographic": True}
-                for xy, y in orders
-                if y <= 90 and max(first, second) <= 180
-            ),
-            {"coords": axes, "geographic": False},
-        ]
+        orders = [axes, axes[::-1]] if mostly(table[name], r"\[.*") else [axes[::-1], axes]
+        size = {axes[0]: first, axes[1]: second}
+        fit = [[x, y] for x, y in orders if size[x] <= 180 and size[y] <= 90]
+        table.attrs["fixes"] = [{"coords": xy, "geographic": True} for xy in fit]
+        table.attrs["fixes"].append({"coords": axes, "geographic": False})
     return table.assign(**{axes[0]: pair[0], axes[1]: pair[1]})

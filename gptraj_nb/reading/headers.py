@@ -32,6 +32,7 @@ def count_values(row: list[str]) -> int:
 def usual_width(rows: Rows) -> tuple[int, int]:
     """The number of fields that holds most of the data, and how many rows have it."""
     data = [row for row in rows if has_value(row)]
+    # The later half is clear of a preamble, whose lines may hold values too.
     widths = Counter(map(len, data[len(data) // 2 :] if data[8:] else data or filter(None, rows)))
     width = max(widths, key=lambda width: width * widths[width], default=1)
     return width, sum(len(row) == width for row in data)

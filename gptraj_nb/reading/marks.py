@@ -1,5 +1,6 @@
 """Points that the file itself marks as bad: by a flag, a confidence, or a placeholder value."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import product
 
@@ -9,7 +10,7 @@ import pandas as pd
 from gptraj_nb.arrays import Array
 from gptraj_nb.reading import values
 from gptraj_nb.reading.motion import JUMP, lengths
-from gptraj_nb.reading.names import Names, axis_of, matching, words
+from gptraj_nb.reading.names import Names, axis_of, matching, positions, words
 
 NO_POSITION = "no readable position"
 
@@ -29,19 +30,17 @@ _SENTINELS = [*_NINES, 2**15 - 1, 2**15, 2**16 - 1, 2**31 - 1, 2**31]  # with ei
 
 def marked(table: pd.DataFrame, coords: Names) -> Iterator[tuple[str, Array]]:
     """Each reason, with a mask of the cells (rows, coordinates) that it makes missing."""
-    stems = [axis_of(name)[1] for name in coords]
-    markers = {axis_of(name)[1] for name in table.columns if axis_of(name)[0]}
-    for stem in dict.fromkeys(["", *stems]):
-        cells = np.array([stem in ("", other) for other in stems])
-        # A marker's own columns share the words of its name, as 'nose x' and 'nose likelihood'.
-        own = {
-            words(name).removeprefix(stem).removesuffix(stem).strip(): name
-            for name in table.columns
-            if name not in coords and (not stem or stem in words(name) and stem != words(name))
-            if stem or not any(words(name).startswith(f"{other} ") for other in markers)
-        }
-        for reason, bad in _bad_rows(table, own, is_marker=bool(stem)):
-            yield reason, bad[:, None] & cells
+    stems = np.array([axis_of(name)[1] for name in coords])
+    markers = [stem for stem, _ in positions(table.columns) if stem]
+    # A marker's own columns hold its name, as 'nose likelihood' does; the longest name wins.
+    owned: dict[str, dict[str, str]] = defaultdict(dict)
+    for name in table.columns.difference(coords, sort=False):
+        spaced = f" {words(name)} "
+        owner = max((stem for stem in markers if f" {stem} " in spaced), key=len, default="")
+        owned[owner][spaced.replace(f" {owner} ", " ").strip()] = name
+    for owner in dict.fromkeys(["", *stems]):
+        for reason, bad in _bad_rows(table, owned[owner], is_marker=bool(owner)):
+            yield reason, bad[:, None] & ((stems == owner) | (owner == ""))
 
 
 def _bad_rows(

@@ -137,13 +137,6 @@ def likely_positions(names: Iterable[str]) -> list[tuple[str, ...]]:
     )
 
 
-def full_names(table: pd.DataFrame) -> list[str]:
-    """The column names, each after its group's name if it has one."""
-    groups = table.attrs.get("groups", {})
-    above = {name: group for group, members in groups.items() for name in members}
-    return [f"{above.get(name, '')} {name}".strip() for name in table.columns]
-
-
 def marker(table: pd.DataFrame, name: str) -> list[tuple[str, ...]]:
     """The positions that a name fits best: 'HIP' fits 'HIP X', and else 'Anna:HIP Position X'."""
     groups = table.attrs.get("groups", {})

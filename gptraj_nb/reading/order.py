@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from gptraj_nb.arrays import Array
+from gptraj_nb.reading.dates import DAY, HOUR
 from gptraj_nb.reading.motion import JUMP, lengths
-from gptraj_nb.reading.times import DAY, HOUR, Times
+from gptraj_nb.reading.times import Times
 
 _DECADE = 3650 * DAY
 _PUT_BACK = {
@@ -36,9 +37,8 @@ def in_order(rows: Array, track: Array, times: Times | None, points: Array, fixe
     t = _unset_removed(times.t[rows], track[rows], times.dated)
     if fixed:
         ids, starts = np.unique(track[rows], return_index=True)
-        parts, timed = zip(
-            *(_filled_in(part, counts) for part in np.split(t, starts[1:])), strict=True
-        )
+        filled = [_filled_in(part, counts) for part in np.split(t, starts[1:])]
+        parts, timed = zip(*filled, strict=True)
         return Order(rows, np.concatenate(parts), ids[~np.array(timed)], counts)
 
     rows, t = rows[~np.isnan(t)], t[~np.isnan(t)]

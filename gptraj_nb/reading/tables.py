@@ -70,7 +70,7 @@ def read_table(
         table = table.loc[:, ~repeats]
     joined = ("_".join(map(str, n)) if isinstance(n, tuple) else str(n) for n in table.columns)
     table.columns, table.index = pd.Index(names.numbered(joined)), pd.RangeIndex(len(table))
-    return geometry.unpack(layouts.apply(table, layout))
+    return geometry.unpack(layouts.apply(table, layout)).reset_index(drop=True)
 
 
 def sheet_names(source: Source) -> list[str]:
@@ -131,21 +131,11 @@ def _choose(sheets: Sheets, sheet: str | int | None, coords: Any) -> pd.DataFram
         if sheet not in every and sheet not in range(len(every)):
             raise ReadError(f"No sheet is called {sheet!r}.", *({"sheet": name} for name in every))
         return sheets[sheet if isinstance(sheet, str) else every[sheet]]
-    if len(every) == 1:
-        return sheets[every[0]]
-    filled = [name for name in every if len(sheets[name])]
-    first = (
-        [coords] if isinstance(coords, str) else list(coords)[:1] if is_list_like(coords) else []
-    )
-    likely = (
-        [
-            n
-            for n in filled
-            if any(name in sheets[n] or names.marker(sheets[n], name) for name in map(str, first))
-        ]
-        or [n for n in filled if names.likely_positions(names.full_names(sheets[n]))]
-        or filled
-    )
+    likely = [name for name in every if len(sheets[name])]
+    if len(likely) > 1:
+        marker = str(next(iter(coords), None) if is_list_like(coords) else coords)
+        marked = [n for n in likely if marker in sheets[n] or names.marker(sheets[n], marker)]
+        likely = marked or [n for n in likely if names.likely_positions(sheets[n])] or likely
     if len(likely) > 1:
         raise ReadError("Several sheets could hold the tracks.", *({"sheet": n} for n in likely))
     return sheets[likely[0]] if likely else pd.DataFrame()

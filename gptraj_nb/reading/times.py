@@ -1,31 +1,26 @@
-"""Time columns as numbers: dates become seconds since 1970, clock times seconds since midnight."""
+"""Which columns hold the time, and one time from them: a date and a clock, or seconds and less."""
 
 import re
-import warnings
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-from pandas.tseries.api import guess_datetime_format
 
 from gptraj_nb.arrays import Array, as_seconds
-from gptraj_nb.reading.errors import ReadError
-from gptraj_nb.reading.names import CALENDAR, DATE, matching, seconds_in, words
-from gptraj_nb.reading.values import as_text, check_readable, mostly, numbers, sample, small_numbers
-
-HOUR, DAY = 3600, 86400
-
-_HALF_DAY = r" ?[aApP][mM]$"
-_OFFSET = r"(?P<sign>[-+−])(?P<hours>\d\d?):?(?P<minutes>\d\d)?"
-_ZONE = rf" ?(?:(?:UTC|GMT)? ?{_OFFSET}|Z|UTC|GMT)(?: \([^()]*\))?$"
-_ZONED = rf"(:\d\d(?:[.,]\d+)?(?: ?[aApP][mM])?|T\d{{6}}(?:[.,]\d+)?){_ZONE}"
-_CLOCK = r"(?i)(\d+ days?,? )?\d+:\d\d(:\d\d)?([.,]\d+)?( ?[ap]m)?"
-_HHMMSS = r"\d{5,6}([.,]\d*)?|\d{8,9}"  # the longer kind ends with milliseconds
-_YEAR_LAST = r"^(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)\b,?"
-_COMPACT = r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d"
-_MONTH = r"(?i:\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\b)"
-_DATE = rf"\d{{4}}[-/.]\d\d?[-/.]\d|{_YEAR_LAST}|{_MONTH}.*\d{{4}}|\d[- ]{_MONTH}[- ]\d"
+from gptraj_nb.reading import names
+from gptraj_nb.reading.dates import (
+    DAY,
+    hhmmss,
+    is_clock,
+    is_date,
+    read_clock,
+    read_dates,
+    without_zone,
+)
+from gptraj_nb.reading.errors import Guess, ReadError, either
+from gptraj_nb.reading.names import Names, seconds_in, words
+from gptraj_nb.reading.values import check_readable, mostly, named, numbers, plain_numbers, sample
 
 
 class Times(NamedTuple):
@@ -34,66 +29,116 @@ class Times(NamedTuple):
     period: float = 0  # after which a clock with no date starts again
 
 
-def is_clock(column: pd.Series) -> bool:
-    return column.dtype.kind == "m" or mostly(column, f"{_CLOCK}({_ZONE})?")
+def guess_time(table: pd.DataFrame) -> Guess:
+    options = next(filter(None, (named(table, pattern) for pattern in names.TIME)), [])
+    dates = [
+        name for name in (named(table, names.DATE) if options else table) if is_date(table[name])
+    ]
+    options = options or dates + [name for name in table if is_clock(table[name])]
+    fractions = [name for name in table if _is_fraction(table, name)]
+    parts = named(table, names.CALENDAR)
+    if len(parts) > 2 and set(options) <= {*parts, *fractions, *dates}:
+        parts = list(dict.fromkeys([*dates[:1], *parts, *fractions]))
+        return tuple(parts), ReadError(f"The time is spread over {parts}.", {"time": parts})
+    wholes = [name for name in options if name not in fractions]
+    wholes = wholes or [name for name in table if seconds_in(name) == 1]
+    if len(fractions) == len(wholes) == 1 and _is_to_the_second(table[wholes[0]]):
+        options = wholes
+    else:
+        fractions = []
+    if not options:
+        timed = [name for name in table.columns if names.has_unit(name, "s|sec|ms")]
+        doubt = ReadError(f"The time could be in {timed}.", *({"time": t} for t in [*timed, False]))
+        return tuple(timed[:1]), doubt if timed else None
+
+    clocks = [name for name in table if dates and is_clock(table[name])]
+    clocks += [name for name in options if dates and hhmmss(table[name], True) is not None]
+    if clocks and set(options) <= {*clocks, *dates}:
+        pairs = [[date, clock, *fractions] for date, clock in product(dates, clocks)]
+        # 'UTC date' goes with 'UTC time', and not with 'local time'.
+        pairs = [p for p in pairs if words(p[0]).split()[:-1] == words(p[1]).split()[:-1]] or pairs
+        return tuple(pairs[0]), either("time", pairs)
+    # Beside a time that runs, one that seldom changes is a date or the start of a trip.
+    if len(options) > 1:
+        distinct = table[options].head(10_000).nunique()
+        options = list(distinct.index[3 * distinct >= distinct.max()])
+    return (options[0], *fractions), either("time", options)
 
 
-def is_date(column: pd.Series) -> bool:
-    # 20240131 on its own could be a counter, unless the column is called a date.
-    clock = (
-        r"([T ]?\d{6}.*)?"
-        if matching([str(column.name)], DATE)
-        else rf"[T ]?\d{{6}}([.,]\d+)?({_ZONE})?"
-    )
-    if column.dtype.kind == "M" or mostly(column, f"{_COMPACT}{clock}"):
-        return True
-    return mostly(column, rf"(.*({_DATE}).*)") and not mostly(column, r"\d{1,3}(\.\d{3})+(,\d+)?")
+def _is_fraction(table: pd.DataFrame, name: str) -> bool:
+    """Whether the column counts the milli-, micro- or nanoseconds within a second."""
+    unit = seconds_in(name) or 1
+    if unit >= 1 or not re.fullmatch(names.FRACTION, name) or not mostly(table[name], r"\d+(\.0)?"):
+        return False
+    return np.nanmax(plain_numbers(table[name])) * unit < 1
+
+
+def _is_to_the_second(column: pd.Series) -> bool:
+    """Whether the times are whole seconds, with no fraction of their own."""
+    if seconds_in(str(column.name)) != 1 and not mostly(column, r".*:\d\d:\d\d.*|\d{10}"):
+        return False
+    return not any(re.search(r"[.,]\d*[1-9]\d*\D*$", text) for text in sample(column))
+
+
+def check_days(table: pd.DataFrame, id: Names, time: str) -> None:
+    """Refuse a small number as the time of tracks that span several dates: it may start again."""
+    for date in named(table, names.DATE):
+        if date != time and is_date(table[date]) and mostly(table[time], r"\d{1,6}([.,]\d*)?"):
+            tracks = len(table[list(id)].drop_duplicates()) if id else 1
+            if len(table[[*id, date]].drop_duplicates()) > tracks:
+                raise ReadError(
+                    f"Tracks span several values of {date!r}, and {time!r} could count seconds "
+                    "within the day, or run on.",
+                    {"time": [date, time]},
+                    {"time": time},
+                )
 
 
 def read_times(
-    table: pd.DataFrame, names: list[str], decimal: str | None, dayfirst: bool | None
+    table: pd.DataFrame, parts: list[str], decimal: str | None, dayfirst: bool | None
 ) -> Times:
-    """One time from its parts: a date, a clock time, and numbers in the units that they name."""
-    zero = np.zeros(len(table))
-    date, clock, offset, period = None, None, zero, 0.0
-    calendar = {words(name): name for name in matching(names, CALENDAR)}
-    if {"year", "month", "day"} <= set(calendar):
-        parts = {unit: numbers(table, calendar[unit], ".") for unit in ("year", "month", "day")}
-        date = as_seconds(pd.to_datetime(parts, errors="coerce"))
-        names = [name for name in names if words(name) not in parts]
-    counts = []
-    for name in sorted(names, key=lambda name: not is_date(table[name])):
+    """The sum of a date, a clock time, and numbers in the units that end their names."""
+    date, clock, period = None, None, 0.0
+    offset, counts = np.zeros(len(table)), {}
+    calendar = {words(name): name for name in parts if words(name) in ("year", "month", "day")}
+    if len(calendar) == 3:
+        fields = {unit: plain_numbers(table[name]) for unit, name in calendar.items()}
+        date = as_seconds(pd.to_datetime(fields, errors="coerce"))
+        parts = [name for name in parts if name not in calendar.values()]
+    for name in sorted(parts, key=lambda name: not is_date(table[name])):
         column = table[name]
         if is_clock(column) or is_date(column):
-            column, zone = _without_zone(column)
-            offset = offset + np.where(offset == 0, zone, 0)
-            if date is None and not is_clock(column):
-                values = date = _dates(column, dayfirst)
-            elif is_clock(column):
-                values, period = _clock_times(column)
+            column, zone = without_zone(column)
+            offset = np.where(offset == 0, zone, offset)
+            if is_clock(column):
+                values, period = read_clock(column)
                 clock = values if clock is None else clock + values
-            else:
-                values = clock = _dates(column, dayfirst) % DAY
+            elif date is None:
+                values = date = read_dates(column, dayfirst)
+            else:  # a spreadsheet's clock, on a day of its own
+                values = clock = read_dates(column, dayfirst) % DAY
         elif (digits := hhmmss(column, beside_date=date is not None)) is not None:
             values, clock, period = digits, digits, DAY
         else:
-            values = numbers(table, name, decimal)
-            counts.append((name, values))
+            values = counts[name] = numbers(table, name, decimal)
         check_readable(column, values, "times", "time")
-    if date is not None and clock is not None:
-        date, clock = _on_date(date, clock), None
-    total = sum((part for part in (date, clock) if part is not None), -offset)
-    if counts and date is None and clock is None and len(names) == 1:
-        return Times(counts[0][1])
-    if sum(seconds_in(name) is None for name, _ in counts) > 1:
+
+    if len(counts) == len(parts) == 1 and date is None:
+        return Times(values)
+    rest = _in_seconds(counts) - offset
+    if date is None:
+        return Times(rest if clock is None else clock + rest, period=period)
+    return Times((date if clock is None else _on_date(date, clock)) + rest, dated=True)
+
+
+def _in_seconds(counts: dict[str, Array]) -> Array | float:
+    if sum(seconds_in(name) is None for name in counts) > 1:
         raise ReadError(
-            f"The units of {[name for name, _ in counts]} are not known, so they cannot be added. "
-            "End their names with s, ms, us or ns.",
+            f"The units of {list(counts)} are not known, so they cannot be added. End their names "
+            "with s, ms, us or ns.",
             check=["time"],
         )
-    total = sum((values * (seconds_in(name) or 1) for name, values in counts), total)
-    period = period or DAY * any(seconds_in(name) == HOUR for name, _ in counts)
-    return Times(total, True) if date is not None else Times(total, False, period)
+    return sum(values * (seconds_in(name) or 1) for name, values in counts.items())
 
 
 def _on_date(date: Array, clock: Array) -> Array:
@@ -107,134 +152,3 @@ def _on_date(date: Array, clock: Array) -> Array:
     if 2 * len(np.unique(date[known])) > len(np.unique((date + clock)[known])):
         return date
     return date + clock if clock[known].min() < own[known].min() else date - own + clock
-
-
-def _without_zone(column: pd.Series) -> tuple[pd.Series, Array | float]:
-    """Local times, and their seconds ahead of UTC as the values or the column's name give them."""
-    if isinstance(column.dtype, pd.DatetimeTZDtype):
-        local = column.dt.tz_localize(None)
-        return local, np.nan_to_num(as_seconds(local - column.dt.tz_convert(None)))
-    named = _seconds_ahead(re.search(f"(UTC|GMT) ?{_OFFSET}", str(column.name)))
-    if column.dtype.kind in "mM":
-        return column, named
-    text = as_text(column)
-    zones = {re.search(_ZONED, value) for value in sample(text)}
-    endings = {zone[0].removeprefix(zone[1]) if zone else "" for zone in zones}
-    if endings == {""} and not text.str.contains(r"(?:[ZCT)]|:.*[-+−][\d:]+)$").any():
-        return text, named
-    if len(endings) == 1 and all(endings) and text.str.endswith(*endings).all():  # the quick way
-        return text.str.removesuffix(*endings), _seconds_ahead(re.search(_OFFSET, *endings))
-    codes, offsets = pd.factorize(text.str.replace(f"^.*?{_ZONED}|^.*$", r"\2\3\4", regex=True))
-    ahead = [_seconds_ahead(re.fullmatch(_OFFSET, zone)) if zone else named for zone in offsets]
-    return text.str.replace(_ZONED, r"\1", regex=True), np.array(ahead)[codes]
-
-
-def _seconds_ahead(offset: re.Match | None) -> float:
-    if offset is None:
-        return 0
-    seconds = int(offset["hours"]) * HOUR + int(offset["minutes"] or 0) * 60
-    return seconds if offset["sign"] == "+" else -seconds
-
-
-def hhmmss(column: pd.Series, beside_date: bool) -> Array | None:
-    """Seconds, if numbers such as 115959 and 120000 are valid as clock times and more even so."""
-    named = "hhmmss" in str(column.name).lower()
-    if not named and not any(re.fullmatch(_HHMMSS, text) for text in sample(column)):
-        return None
-    written = small_numbers(column)
-    written = written / (1000 if mostly(column, r"\d{8,9}") else 1)
-    hours, minutes, seconds = written // 10000, written // 100 % 100, written % 100
-    if ((hours < 0) | (hours >= 24) | (minutes >= 60) | (seconds >= 60)).any():
-        return None
-    clock = hours * HOUR + minutes * 60 + seconds
-    plain, timed = (np.diff(np.unique(t[np.isfinite(t)])) for t in (written, clock))
-    if named or (beside_date and (np.nanmin(written) > DAY or mostly(column, r"0\d{5}.*"))):
-        return clock
-    if len(plain) != len(timed) or np.allclose(plain, timed):
-        return None
-    if len(plain) == 1:
-        return clock if plain[0] > 10 * timed[0] else None
-    evener = timed.std() / timed.mean() < plain.std() / plain.mean() - 1e-6
-    return clock if evener or len(plain) > 60 else None  # so many would hardly all be valid
-
-
-def _clock_times(column: pd.Series) -> tuple[Array, float]:
-    """Seconds, and the period of the clock."""
-    if column.dtype.kind == "m":
-        return as_seconds(column), 0
-    codes, distinct = pd.factorize(column.where(column.str.fullmatch(_CLOCK), ""))
-    written = pd.Series(distinct)
-    text = written.str.replace(_HALF_DAY, "", regex=True)
-    text = text.str.replace(r"(\d),(\d)", r"\1.\2", regex=True)
-    # Two parts are hours and minutes, unless one has a fraction or is too large for a day.
-    minutes = text.str.fullmatch(r"\d+:\d\d\.\d+|(2[5-9]|[3-9]\d):\d\d").any()
-    text = text.str.replace(r"^(\d+:[\d.]+)$", r"0:\1" if minutes else r"\1:00", regex=True)
-    seconds = _in_24_hours(as_seconds(pd.to_timedelta(text, errors="coerce")), written)
-    on_dial = not ((seconds < HOUR) | (seconds >= 13 * HOUR)).any()
-    return seconds[codes], HOUR if minutes else DAY / 2 if on_dial else DAY
-
-
-def _in_24_hours(seconds: Array, text: pd.Series) -> Array:
-    """Times that were parsed without their AM or PM, moved to the half of the day it names."""
-    am, pm = (text.str.lower().str.endswith(half).to_numpy(bool) for half in ("am", "pm"))
-    return np.where(am | pm, seconds - seconds % DAY + seconds % (DAY / 2) + pm * DAY / 2, seconds)
-
-
-def _dates(column: pd.Series, dayfirst: bool | None) -> Array:
-    if column.dtype.kind == "M":
-        return as_seconds(column)
-    try:  # ISO 8601 throughout is the usual case, and Arrow reads it many times faster
-        return as_seconds(pa.array(column).cast(pa.timestamp("us")).to_numpy(zero_copy_only=False))
-    except pa.ArrowInvalid:
-        codes, distinct = pd.factorize(column)
-    text = pd.Series(distinct).str.replace(r"(:\d\d),(\d)", r"\1.\2", regex=True)
-    text = text.str.replace(_HALF_DAY, "", regex=True)
-    text = text.where(text.str.match(f".*?(?:{_DATE})|{_COMPACT}"), "")
-    if text.str.match(_YEAR_LAST).any():
-        order = r"\3-\2-\1" if _is_day_first(text, column.name, dayfirst) else r"\3-\1-\2"
-        text = text.str.replace(_YEAR_LAST, order, regex=True)
-        text = text.str.replace(r"^([0-6]\d-\d)", r"20\1", regex=True)
-        text = text.str.replace(r"^(\d\d-\d)", r"19\1", regex=True)
-    seconds = np.full(len(text), np.nan)
-    # From the quickest parser to the most forgiving; each gets what the last one left.
-    for style in ("ISO8601", None, "mixed"):
-        left = text[np.isnan(seconds) & (text != "")]
-        if left.empty:
-            break
-        with warnings.catch_warnings(action="ignore"):
-            form = style or guess_datetime_format(left.iloc[0]) or "mixed"
-            if form.startswith("%Y-%d"):  # a month of 13 is an error, not a day
-                continue
-            parsed = pd.to_datetime(left, format=form, utc=True, errors="coerce")
-        seconds[left.index] = as_seconds(parsed.dt.tz_convert(None))
-    return _in_24_hours(seconds, pd.Series(distinct))[codes]
-
-
-def _is_day_first(text: pd.Series, name: object, dayfirst: bool | None) -> bool:
-    days = text[text.str.match(_YEAR_LAST)].str.replace(r"[ T]\d+:.*", "", regex=True)
-    days = days.drop_duplicates()
-    first, second, _ = days.str.extract(_YEAR_LAST).to_numpy(dtype=int).T
-    against = {True: days[second > 12], False: days[first > 12]}
-    possible = [order for order in against if against[order].empty]
-    fixes = [{"dayfirst": order} for order in possible]
-    short = days[days.str.match(r"\d\d-\d\d-\d\d\b")]
-    if dayfirst is None and len(short):
-        raise ReadError(
-            f"In column {name!r}, {short.iloc[0]!r} could have the year first or last. Write it "
-            "with four digits; or, only if it is last, give the order of day and month.",
-            check=["dayfirst"],
-        )
-    if not possible or dayfirst not in (None, *possible):
-        examples = [dates.iloc[0] for dates in against.values() if len(dates)]
-        raise ReadError(
-            f"The order of day and month in {name!r} does not fit {examples}."
-            + ("" if possible else " Write them one way."),
-            *fixes,
-        )
-    if dayfirst is None and len(possible) > 1 and (first != second).any():
-        raise ReadError(
-            f"Dates in column {name!r}, such as {days[first != second].iloc[0]!r}, could have the "
-            "day or the month first.",
-            *fixes,
-        )
-    return possible[0] if dayfirst is None else dayfirst

@@ -190,3 +190,13 @@ def test_a_c3d_file_that_is_cut_short(read, case, size):
     pytest.importorskip("ezc3d")
     with pytest.raises(ValueError, match="cut short"):
         read(case("markers.c3d")[:size])
+
+
+@pytest.mark.parametrize("style", ["{marker}_{kind}", "{kind}_{marker}"])
+def test_a_confidence_belongs_to_its_own_marker(read, style):
+    columns = {}
+    for row, marker in enumerate(["ear", "left_ear"]):
+        for kind, values in line(likelihood=np.arange(10) != row).astype(float).iloc[:, 1:].items():
+            columns[style.format(marker=marker, kind=kind)] = values
+    assert read(pd.DataFrame(columns), coords="ear")[0].points[:2, 0].tolist() == [101, 102]
+    assert read(pd.DataFrame(columns), coords="left_ear")[0].points[:2, 0].tolist() == [100, 102]
