@@ -16,7 +16,9 @@ from gptraj_nb.curves.kernel import FASTEST_DECAY
 
 # In length scales. So spaced, and reaching so far past the data, bumps give Eq. 2 to 1e-9.
 SPACING, MARGIN = 0.48, 3.84
-HEIGHT, REACH = np.sqrt(SPACING / np.sqrt(np.pi / 2)), 6.0
+HEIGHT = np.sqrt(SPACING / np.sqrt(np.pi / 2))
+# In length scales: this far from its centre, a bump rounds to nothing.
+REACH = 6.0
 
 
 def pseudo_inputs(z: Array) -> Array:
@@ -35,17 +37,13 @@ def bumps(z: Array, centres: Array) -> Array:
     return np.exp(np.subtract(np.log(HEIGHT), values, out=values), out=values)
 
 
-def near(centres: Array, z: Array) -> slice:
-    """The sorted `centres` whose bumps do not round to nothing at all of `z`."""
-    return slice(*centres.searchsorted([z.min() - REACH, z.max() + REACH]))
-
-
 def normal_equations(z: Array, y: Array, precisions: Array) -> tuple[Array, Array]:
     """Φ'WΦ and Φ'Wy with the precisions for W, summed a bounded number of rows at a time."""
     centres = pseudo_inputs(z)
     gram, loads = np.zeros((len(centres), len(centres))), np.zeros(len(centres))
     for rows in row_slices(len(z)):
-        roots, some = np.sqrt(precisions[rows]), near(centres, z[rows])
+        roots = np.sqrt(precisions[rows])
+        some = slice(*centres.searchsorted([z[rows].min() - REACH, z[rows].max() + REACH]))
         features = bumps(z[rows], centres[some]) * roots[:, None]
         gram[some, some] += features.T @ features
         loads[some] += (y[rows] * roots) @ features

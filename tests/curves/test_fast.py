@@ -41,7 +41,7 @@ def test_the_shared_basis_gives_the_kernel_and_the_posterior(length_scale):
     rng, shared = np.random.default_rng(0), basis(length_scale)
     u = np.append(np.sort(rng.random(40)), np.sort(rng.random(400)))
     batch = Batch.standardised(u, rng.normal(size=(440, 1)), np.array([40, 400]))
-    phi, sums = bumps(u[40:] / length_scale, shared.centres), shared.sums(batch)[1:]
+    phi, sums = bumps(u[40:] / length_scale, shared.centres), shared.sums(batch.runs(), 2)[1:]
     np.testing.assert_allclose(phi @ phi.T, gt.kernel(u[40:], u[40:], 1, length_scale), atol=1e-8)
     np.testing.assert_allclose(shared.gram(sums)[0], phi.T @ phi, atol=1e-10)
     mean, variance, _ = shared.posterior(sums, sums[:, 2], np.array([0.1]), len(U))

@@ -4,20 +4,17 @@ The product of two bumps is a multiple of a narrower one midway between them. So
 its diagonal and the one beside it, and a track enters only through a few sums over its points.
 """
 
-from collections.abc import Iterator
 from functools import cache, lru_cache
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 
 from gptraj_nb.arrays import Array
-from gptraj_nb.curves.fast.batch import Batch
+from gptraj_nb.curves.fast.batch import Runs, pieces
 from gptraj_nb.curves.kernel import decay
 from gptraj_nb.curves.likelihood import RATIOS
-from gptraj_nb.curves.sparse import SPACING, bumps, near
+from gptraj_nb.curves.sparse import REACH, SPACING, bumps
 
-# Arrays of about this size stay in the processor's cache.
-NUMBERS_AT_ONCE = 60_000
 # In length scales. Nothing is predicted outside [0, 1], so fewer bumps are needed there.
 MARGIN = 2.75
 
@@ -36,26 +33,27 @@ class Basis:
         sizes, directions = np.linalg.eigh(everywhere.T @ everywhere / len(everywhere))
         self._rotation = directions[:, sizes > RATIOS[0]][:, ::-1].copy()
 
-    def sums(self, batch: Batch) -> Array:
-        """For each track, Φ'Φ's diagonal, the one beside it, and y'Φ: (tracks, 2 + D, bumps)."""
-        sums = np.zeros((2 + batch.y.shape[1], len(self.centres), len(batch)))
-        step = NUMBERS_AT_ONCE // len(self.centres)
-        for start in range(0, len(batch.u), step):
-            z, y = batch.u[start : start + step] / self.length_scale, batch.y[start : start + step]
-            first, last = batch.starts.searchsorted([start + 1, start + step])
-            bounds = np.maximum(batch.starts[first - 1 : last] - start, 0)
-            some = near(self.centres, z)
-            phi, totals = bumps(self.centres[some], z), sums[:, some, first - 1 : last]
-            totals[0] += np.add.reduceat(phi * phi, bounds, axis=1)
-            totals[1, :-1] += np.add.reduceat(phi[:-1] * phi[1:], bounds, axis=1)
-            for total, values in zip(totals[2:], y.T.copy(), strict=True):
-                total += np.add.reduceat(phi * values, bounds, axis=1)
-        return sums.transpose(2, 0, 1)
+    def sums(self, runs: Runs, count: int) -> Array:
+        """Φ'Φ's diagonal, the one beside it, and y'Φ for `count` tracks: (tracks, 2 + D, bumps).
 
-    def pieces(self, count: int) -> Iterator[slice]:
-        """Slices of `count` tracks whose matrices fit in the cache."""
-        step = max(NUMBERS_AT_ONCE // self._overlap.size, 1)
-        return (slice(start, start + step) for start in range(0, count, step))
+        Each run meets only the bumps near it, so the cost hardly grows with their number.
+        """
+        size, z = len(self.centres), runs.u / self.length_scale
+        widest = (runs.end / self.length_scale - z[0]).max() + 2 * REACH
+        window = np.arange(min(int(widest / SPACING) + 1, size))
+        firsts = self.centres.searchsorted(z[0] - REACH).clip(max=size - len(window))
+        z, starts = z - self.centres[firsts], runs.owners * size + firsts
+        sums = np.zeros((2 + len(runs.y), count * size))
+        for some in pieces(len(starts), len(window) * len(z)):
+            phi, places = bumps(SPACING * window, z[:, some]), window[:, None] + starts[some]
+            parts = (
+                np.einsum("wpr,wpr->wr", phi, phi),
+                np.einsum("wpr,wpr->wr", phi[:-1], phi[1:]),
+                *np.einsum("wpr,dpr->dwr", phi, runs.y[:, :, some]),
+            )
+            for total, part in zip(sums, parts, strict=True):
+                np.add.at(total, places.ravel()[: part.size], part.ravel())
+        return sums.reshape(-1, count, size).swapaxes(0, 1)
 
     def gram(self, sums: Array) -> Array:
         """Φ'Φ, shape (tracks, bumps, bumps)."""
@@ -63,9 +61,16 @@ class Basis:
         return by_midpoint.take(self._midway, axis=1) * self._overlap
 
     def spectrum(self, sums: Array, sizes: Array, gappy: Array) -> tuple[Array, Array]:
-        """The eigenvalues and loads that `profile` takes.
+        """The eigenvalues and loads that `profile` takes."""
+        parts = (
+            self._spectrum(sums[k], sizes[k], gappy[k])
+            for k in pieces(len(sums), self._overlap.size)
+        )
+        eigenvalues, roots = map(np.concatenate, zip(*parts, strict=True))
+        return np.maximum(eigenvalues, 0), roots**2
 
-        In the kernel's eigenfunctions, Φ'Φ is almost diagonal unless the track is `gappy`. Then
+    def _spectrum(self, sums: Array, sizes: Array, gappy: Array) -> tuple[Array, Array]:
+        """In the kernel's eigenfunctions, Φ'Φ is almost diagonal unless the track is `gappy`. Then
         its Cholesky pivots stand in for its eigenvalues, at a twentieth of the cost.
         """
         gram = self._rotation.T @ self.gram(sums) @ self._rotation
@@ -84,7 +89,7 @@ class Basis:
         if gappy.any():
             eigenvalues[gappy], vectors = np.linalg.eigh(gram[gappy])
             roots[gappy] = projections[gappy] @ vectors
-        return np.maximum(eigenvalues, 0), roots**2
+        return eigenvalues, roots
 
     def posterior(
         self, sums: Array, projections: Array, ratios: Array, grid: int

@@ -1,5 +1,6 @@
 """Many tracks laid end to end, so that each step of their GP fits is one array operation."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -9,6 +10,17 @@ import numpy as np
 from gptraj_nb.arrays import Array
 from gptraj_nb.curves import spacing
 
+# Arrays of about this size stay in the processor's cache.
+NUMBERS_AT_ONCE = 60_000
+# Points in a run: enough to sum quickly, and few enough to lie close together.
+RUN = 16
+
+
+def pieces(count: int, numbers_each: int) -> Iterator[slice]:
+    """Slices of `count` things, as many at a time as fit in the cache."""
+    step = max(NUMBERS_AT_ONCE // numbers_each, 1)
+    return (slice(start, start + step) for start in range(0, count, step))
+
 
 class Smoothed(NamedTuple):
     """Posterior `means` (tracks, D, grid), and sums over the tracks of the posterior `variance`
@@ -17,6 +29,20 @@ class Smoothed(NamedTuple):
     means: Array
     variance: Array
     noise: Array
+
+
+class Runs(NamedTuple):
+    """Tracks cut into runs of consecutive points. The last of each is padded, far outside [0, 1]."""
+
+    u: Array  # (RUN, runs)
+    y: Array  # (D, RUN, runs)
+    end: Array  # (runs,): the last input that is not padding
+    owners: Array  # (runs,): the track
+
+    def of(self, chosen: Array) -> "Runs":
+        """The runs of the tracks that this mask picks."""
+        kept = chosen[self.owners]
+        return self if kept.all() else Runs(*(part.compress(kept, axis=-1) for part in self))
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +88,14 @@ class Batch:
 
     def inputs(self, track: int) -> Array:
         return self.u[self.starts[track] : self.starts[track] + self.sizes[track]]
+
+    def runs(self) -> Runs:
+        counts = -(-self.sizes // RUN)
+        shifts = RUN * (counts.cumsum() - counts) - self.starts
+        table = np.full((1 + self.y.shape[1], RUN * counts.sum()), -1000.0)
+        table[:, np.arange(len(self.u)) + shifts.repeat(self.sizes)] = [self.u, *self.y.T]
+        table = table.reshape(len(table), -1, RUN).mT.copy()
+        return Runs(table[0], table[1:], table[0].max(axis=0), np.arange(len(self)).repeat(counts))
 
     @cached_property
     def starts(self) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 
 from gptraj_nb.arrays import Array
 from gptraj_nb.curves import sigpr
-from gptraj_nb.curves.fast.basis import NUMBERS_AT_ONCE
+from gptraj_nb.curves.fast.batch import pieces
 from gptraj_nb.curves.gp import GP
 from gptraj_nb.curves.kernel import kernel
 from gptraj_nb.threads import one_blas_thread
@@ -60,10 +60,9 @@ def compress_many(means: Array, variances: Array, layout: Layout) -> tuple[list[
     choices = misses.max(axis=2).clip(min=1).argmin(axis=0)
 
     logs, reached = np.empty((len(means), 1 + len(layout.x))), np.empty_like(variances)
-    step = max(NUMBERS_AT_ONCE // layout.cross[0].size, 1)
     for choice in set(choices):
         chosen = np.flatnonzero(choices == choice)
-        for rows in (chosen[start : start + step] for start in range(0, len(chosen), step)):
+        for rows in (chosen[some] for some in pieces(len(chosen), layout.cross[0].size)):
             logs[rows], reached[rows] = _fit_variance(variances[rows], floors[rows], layout, choice)
     x, scales = layout.x, WIDTHS * (layout.x[1] - layout.x[0])
     return [

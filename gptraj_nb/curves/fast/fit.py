@@ -5,7 +5,7 @@ import numpy as np
 from gptraj_nb.arrays import Array
 from gptraj_nb.curves import spacing
 from gptraj_nb.curves.fast.basis import basis
-from gptraj_nb.curves.fast.batch import Batch, Smoothed
+from gptraj_nb.curves.fast.batch import Batch, Smoothed, pieces
 from gptraj_nb.curves.fast.even import fit_even, short_and_even
 from gptraj_nb.curves.gp import GP
 from gptraj_nb.curves.likelihood import (
@@ -63,24 +63,19 @@ def _search(batch: Batch, dip: float = DIP) -> tuple[Profile, dict[int, Array]]:
     not tried. Also the tracks' sums on the basis of each scale that was."""
     found = np.full((len(SCALES), 3, *batch.scale.shape), -np.inf)
     # A constant curve has nothing to gain, so it must not keep its track in the search.
-    best, sums = np.where(batch.scale > 0, -np.inf, np.inf), {}
+    best, runs, sums = np.where(batch.scale > 0, -np.inf, np.inf), batch.runs(), {}
 
     def attempt(level: int, wanted: Array) -> Array:
         """Try these tracks at one scale, and return those for which it is worth going on."""
         if not (tried := wanted & (batch.shortest <= SCALES[level])).any():
             return tried
-        part, bumps = batch.where(tried), basis(SCALES[level])
-        sums[level] = np.empty((len(batch), 2 + batch.y.shape[1], len(bumps.centres)))
-        sums[level][tried] = these = bumps.sums(part)
-        gappy = batch.gaps[tried] > spacing.GAP * SCALES[level]
-        pieces = [
-            bumps.spectrum(these[k], part.sizes[k], gappy[k]) for k in bumps.pieces(len(part))
-        ]
-        eigenvalues, loads = map(np.concatenate, zip(*pieces, strict=True))
-        found[level][:, tried] = here = profile(eigenvalues, loads, part.energy, part.sizes)
-        more = promising(
-            here, best[tried], SCALES[level], batch.roughness[tried], part.sizes[:, None], dip
+        scale, bumps, sizes = SCALES[level], basis(SCALES[level]), batch.sizes[tried]
+        sums[level] = bumps.sums(runs.of(tried), len(batch))
+        spectrum = bumps.spectrum(
+            sums[level][tried], sizes, batch.gaps[tried] > spacing.GAP * scale
         )
+        found[level][:, tried] = here = profile(*spectrum, batch.energy[tried], sizes)
+        more = promising(here, best[tried], scale, batch.roughness[tried], sizes[:, None], dip)
         best[tried] = np.maximum(best[tried], here.likelihood)
         tried[tried] = more.any(axis=1)
         return tried
@@ -105,7 +100,7 @@ def _fit_on_basis(batch: Batch, grid: int) -> Smoothed:
     (means, variances), noises = np.empty((2, *levels.shape, grid)), np.empty(levels.shape)
     for level in np.unique(levels):
         bumps, curves, known = basis(SCALES[level]), np.argwhere(levels == level), sums[level]
-        for piece in bumps.pieces(len(curves)):
+        for piece in pieces(len(curves), len(bumps.centres) ** 2):
             t, d = curves[piece].T
             mean, variance, explained = bumps.posterior(
                 known[t, :2], known[t, 2 + d], ratios[t, d], grid
