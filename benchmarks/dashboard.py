@@ -13,9 +13,11 @@ from typing import Any
 
 from playwright.sync_api import Locator, sync_playwright
 
+from common import table
+
 driver = SimpleNamespace(**runpy.run_path(f"{Path(__file__).parents[1]}/tests/dashboard/driver.py"))
-Row = tuple[str, str, str]
-REPEATS = 9
+REPEATS = 7
+POSITIONS = list(range(1, REPEATS + 1))
 
 # Milliseconds from the user's input until the frame after the figure's next repaint.
 TIME_INPUT = """(control, input) => new Promise((done, fail) => {
@@ -24,7 +26,7 @@ TIME_INPUT = """(control, input) => new Promise((done, fail) => {
     new MutationObserver((_, observer) => {
         observer.disconnect();
         setTimeout(() => done(performance.now() - started));
-    }).observe(document.querySelector(".plot"), { attributeFilter: ["data-paints"] });
+    }).observe(document.querySelector(".gp-plot"), { attributeFilter: ["data-paints"] });
     if (typeof input === "string") {
         control.dispatchEvent(new KeyboardEvent("keydown", { key: input }));
     } else if (control.options) {
@@ -32,94 +34,80 @@ TIME_INPUT = """(control, input) => new Promise((done, fail) => {
         control.dispatchEvent(new Event("change", { bubbles: true }));
     } else control.click();
 })"""
-WATCH_PROGRESS = """() => {
-    const footer = document.querySelector(".gptraj-footer");
-    window.steps = new Set();
-    new MutationObserver(() => steps.add(footer.querySelector(".busy")?.textContent))
-        .observe(footer, { childList: true, subtree: true });
-}"""
 
 
-def repaint(name: str, control: Locator, inputs: list[Any]) -> Row:
+def repaint(name: str, control: Locator, inputs: list[Any]) -> list[str]:
     times = []
     for value in inputs:
-        control.page.wait_for_timeout(300)
+        control.page.wait_for_timeout(120)
         times.append(control.evaluate(TIME_INPUT, value))
-    return f"Repaint: {name}", f"{median(times):.0f} ms (worst {max(times):.0f})", "150 ms"
+    return [name, f"{median(times):.0f} ms", f"{max(times):.0f} ms"]
 
 
-def repaints(tab: Any) -> Iterator[Row]:
-    """With 1,900 tracks on 19 routes. No value is visited twice, so none comes from a cache."""
+def repaints(tab: Any, network: bool) -> Iterator[list[str]]:
+    """No slider's value is visited twice, so none comes from a cache."""
 
-    def slide(name: str, label: str, key: str = "ArrowRight") -> Row:
+    def slide(name: str, label: str, key: str = "ArrowRight") -> list[str]:
         return repaint(name, tab.slider(label).get_by_role("slider"), [key] * REPEATS)
 
-    positions = list(range(1, REPEATS + 1))
     yield slide("band level, all routes", "Band level", "ArrowLeft")
-    yield slide("K, all routes", "Support points K")
-    yield repaint("strange track, all routes", tab.control("Strangest tracks"), positions)
-    yield repaint("pick a route", tab.control("Route"), positions)
+    if not network:
+        yield slide("K, all routes", "Support points K")
+    yield repaint("false alarms", tab.control("False alarms"), [3, 4, 0, 2])
+    yield repaint("strange trip", tab.control("Strangest trips"), POSITIONS)
+    yield repaint("pick a route", tab.control("Route"), POSITIONS)
     yield slide("K, one route", "Support points K")
-    yield repaint("samples, one route", tab.control("Show samples"), positions)
-    tab.click("Pooled vs combined")
-    yield slide("number of tracks", "Number of tracks")
-    tab.click("Edit")
-    yield slide("place to split", "Split at")
-    tab.click("Local kernels")
-    yield slide("window", "Window")
+    yield repaint("samples, one route", tab.control("Samples"), POSITIONS[:4])
+    tab.visit("Live")
+    yield slide("Live: time, a step on", "Time")
+    yield slide("Live: time, a jump", "Time", "PageDown")
+    tab.visit("Adapt")
+    yield repaint("Adapt: via-points", tab.slider("Via").get_by_role("slider"), ["ArrowRight"] * 4)
+    tab.visit("Edit")
+    yield slide("Edit: place to split", "Split at")
+    tab.visit("Pooled vs combined")
+    yield slide("Pooled: number of trips", "Number of trips")
+    tab.visit("Online")
+    yield repaint("Online: step", tab.button("Step"), POSITIONS)
+    tab.visit("Local kernels")
+    yield slide("Local kernels: window", "Window")
 
 
-def playback(tab: Any) -> Row:
-    tab.click("Online")
-    tab.click("Reset")
-    tab.says("1 of 100")
-    started = perf_counter()
-    tab.click("Play")
-    tab.page.wait_for_function("document.body.textContent.includes('100 of 100')")
-    return "Playback", f"{99 / (perf_counter() - started):.1f} tracks/s", "10 tracks/s"
-
-
-def upload(tab: Any, path: Path) -> Iterator[Row]:
+def upload(tab: Any, path: Path) -> Iterator[list[str]]:
     count = driver.write_big_csv(path, 50)
-    tab.page.evaluate(WATCH_PROGRESS)
     started = perf_counter()
     tab.upload(path)
     tab.button("Learn routes").wait_for()
     previewed = perf_counter()
-    yield (
-        f"Upload {path.stat().st_size / 1e6:.0f} MB to preview",
-        f"{previewed - started:.1f} s",
-        "",
-    )
+    yield [f"upload {path.stat().st_size / 1e6:.0f} MB, to preview", f"{previewed - started:.1f} s"]
     tab.click("Learn routes")
-    tab.says(f"{count:,} tracks", ".summary")
-    yield f"Learn its {count:,} tracks", f"{perf_counter() - previewed:.1f} s", ""
-    yield "Progress messages shown", str(tab.page.evaluate("[...steps].filter(Boolean).length")), ""
+    tab.says(f"{count:,} trips", ".summary")
+    yield [f"learn its {count:,} tracks", f"{perf_counter() - previewed:.1f} s"]
 
 
-def measure(browser: Any, url: str) -> Iterator[Row]:
-    started = perf_counter()
-    tab = driver.Tab(browser, url)
-    yield "First plot", f"{perf_counter() - started:.1f} s", "5 s"
-    tab.click("Data")
-    tab.pick("Built-in data set", "Simulated crossing")
-    tab.says("1,900 tracks")
-    tab.page.wait_for_timeout(8000)  # The server is starting a kernel for the next visitor.
-    yield from repaints(tab)
-    yield playback(tab)
-    with tempfile.TemporaryDirectory() as folder:
-        yield from upload(tab, Path(folder, "big.csv"))
-    tab.close()
+def wait_for_quiet(server: Any) -> None:
+    """After each visit the server prepares a kernel for the next."""
+    driver.wait_for(lambda: len(server.kernels()) > 2)
+    driver.wait_for(lambda: all(kernel.cpu_percent(0.3) < 10 for kernel in server.kernels()))
 
 
 def main() -> None:
     chromium = os.environ.get("BROWSER_PATH") or shutil.which("chromium")
+    launched = perf_counter()
     with driver.served("dashboard") as server, sync_playwright() as playwright:
+        waits = [["command to address, harbour learned", f"{perf_counter() - launched:.1f} s"]]
         quiet = ["--disable-gpu", "--disable-background-networking"]
         browser = playwright.chromium.launch(executable_path=chromium, args=quiet)
-        print(f"{'':36}{'measured':24}goal")
-        for name, measured, goal in measure(browser, server.url):
-            print(f"{name:36}{measured:24}{goal}", flush=True)
+        started = perf_counter()
+        tab = driver.Tab(browser, server.url)
+        waits.append(["address to first plot", f"{perf_counter() - started:.1f} s"])
+        wait_for_quiet(server)
+        table(["repaint on the harbour", "median", "worst"], repaints(tab, network=True))
+        tab.load("Simulated crossing")
+        table(["repaint on 19 simulated routes", "median", "worst"], repaints(tab, network=False))
+        with tempfile.TemporaryDirectory() as folder:
+            table(["wait", "time"], [*waits, *upload(tab, Path(folder, "big.csv"))])
+        tab.close()
 
 
 if __name__ == "__main__":

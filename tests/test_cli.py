@@ -74,7 +74,7 @@ def test_the_dashboard_opens_a_file_and_leaves_no_kernels(browser, stranger):
     gt.datasets.fan().to_frame().to_csv(stranger["cwd"] / "a fan.csv", index=False)
     with served("dashboard", "a fan.csv", **stranger) as server:
         tab = Tab(browser, server.url)
-        assert "50 tracks" in tab.says("a fan.csv", ".summary")
+        assert "50 trips" in tab.says("a fan.csv", ".summary")
         kernel = kernel_in(tab.page.content())
         tab.close()
         wait_for(lambda: ask(server, kernel)[0] == 404)

@@ -50,3 +50,7 @@ def box(kind: str, *children: w.Widget) -> w.Box:
 
 def show(widget: w.Widget, visible: bool) -> None:
     widget.layout.display = None if visible else "none"
+
+
+def mark(widget: w.DOMWidget, kind: str, wanted: bool) -> None:
+    (widget.add_class if wanted else widget.remove_class)(kind)

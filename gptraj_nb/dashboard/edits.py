@@ -1,81 +1,64 @@
-"""Changes to a scene, with its tracks kept in step so that their scores stay meaningful."""
+"""Changes to a scene. Each route's trips and colour go with it."""
 
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
 
-import numpy as np
-
 from gptraj_nb.dashboard.workspace import Workspace
-from gptraj_nb.model.learn import learn
-from gptraj_nb.scene.scene import Scene
-from gptraj_nb.tracks.place import aligned, interpolated
+from gptraj_nb.scene.pieces import joined_trips, split_trips
 from gptraj_nb.tracks.track import Track
 
 
 def rename(work: Workspace, route: Hashable, name: str) -> Workspace:
-    if not (name := name.strip()):
+    if not name:
         raise ValueError("Type the new name first.")
     if name in (str(label) for label in work.scene if label != route):
-        raise ValueError(f"There is a route {name!r} already. Pick another name.")
-    scene = work.scene.rename(route, name)
-    return replace(work, scene=scene, tracks=_relabelled(work.tracks, route, name))
+        raise ValueError(f"There is a route “{name}” already. Pick another name.")
+    work = replace(work, colours={**work.colours, name: work.colours[route]})
+    return work.changed(work.scene.rename(route, name), _moved(work.trips, route, name))
 
 
 def merge(work: Workspace, route: Hashable, other: Hashable) -> Workspace:
-    scene = work.scene.merge(route, other)
-    return replace(work, scene=scene, tracks=_relabelled(work.tracks, other, route))
+    return work.changed(work.scene.merge(route, other), _moved(work.trips, other, route))
 
 
 def remove(work: Workspace, route: Hashable) -> Workspace:
-    return replace(work, scene=work.scene.without(route))
+    return work.changed(work.scene.without(route), _moved(work.trips, route, None))
 
 
 def split(work: Workspace, route: Hashable, at: float) -> Workspace:
     scene = work.scene.split(route, at)
-    labels = [label for label in scene if label not in work.scene]
-    tracks: list[Track] = []
-    for track, home in zip(work.tracks, work.homes, strict=True):
-        pieces = _cut(track, at, scene.align) if home == route else []
-        tracks += map(Track.with_label, pieces, labels) if pieces else [track]
-    return replace(work, scene=scene, tracks=tuple(tracks))
+    halves = [label for label in scene if label not in work.scene]
+    own = work.trips_of(route)
+    pieces = {
+        trip: [piece.with_label(half) for piece, half in zip(pair, halves, strict=True) if piece]
+        for trip, pair in zip(own, split_trips(work.scene, route, own, at), strict=True)
+    }
+    trips = (piece for trip in work.trips for piece in pieces.get(trip, [trip]))
+    work = replace(work, colours={**work.colours, halves[0]: work.colours[route]}, recut=True)
+    return work.changed(scene, trips)
 
 
 def join(work: Workspace, route: Hashable, other: Hashable) -> Workspace:
-    """Tracks of the two routes that share an id, as after a split, are joined too."""
+    """A trip that runs on from one route into the other, as after a split, is joined too."""
+    ends = work.trips_of(other)
+    whole = joined_trips(work.trips_of(route), ends)
+    if ends and not whole:
+        raise ValueError(
+            f"No trip runs on from “{route}” into “{other}”, so none would fit the joined route."
+        )
+    trips = filter(None, (whole.get(trip, trip) for trip in work.trips))
     scene = work.scene.join(route, other)
-    ends = {track.id: track for track in work.tracks_of(other)}
-    whole: dict[Track, Track | None] = {}
-    for start in work.tracks_of(route):
-        if end := ends.pop(start.id, None):
-            points, t = np.vstack([start.points, end.points[1:]]), np.append(start.t, end.t[1:])
-            whole |= {start: replace(start, points=points, t=t), end: None}
-    tracks = filter(None, (whole.get(track, track) for track in work.tracks))
-    return replace(work, scene=scene, tracks=_relabelled(tracks, other, route))
+    return replace(work, recut=True).changed(scene, _moved(trips, other, route))
 
 
 def add(work: Workspace, track: Track) -> Workspace:
     """Learn one more track into the route of its label, which may be a new one."""
-    scene = work.scene
-    if track.label in scene:
-        scene = scene.add(track)
-    else:
-        routes = {**scene, track.label: learn([track], align=scene.align)}
-        scene = Scene(routes, scene.normal_scores, scene.names, scene.discovered)
-    return replace(work, scene=scene, tracks=(*work.tracks, track))
+    scene = replace(work.scene, discovered=False).add(track)
+    if track.label in work.scene and scene[track.label] is work.scene[track.label]:
+        raise ValueError(f"The track lies too far from “{track.label}”. Add it as a new route.")
+    scene = replace(scene, discovered=work.scene.discovered)
+    return replace(work, recut=True).changed(scene, (*work.trips, track))
 
 
-def _relabelled(tracks: Iterable[Track], old: Hashable, new: Hashable) -> tuple[Track, ...]:
-    return tuple(track.with_label(new) if track.label == old else track for track in tracks)
-
-
-def _cut(track: Track, at: float, align: str) -> list[Track]:
-    """The stretches before and after progress `at`; none if either would be too short to use."""
-    seam = np.interp([at], aligned(track, align)[0], track.t)
-    point = interpolated(track.t, track.points, seam)
-    pieces = [
-        replace(
-            track, points=np.vstack([track.points[rows], point]), t=np.append(track.t[rows], seam)
-        )
-        for rows in (track.t < seam, track.t > seam)
-    ]
-    return [] if any(piece.flaw for piece in pieces) else pieces
+def _moved(trips: Iterable[Track], old: Hashable, new: Hashable) -> list[Track]:
+    return [trip.with_label(new) if trip.label == old else trip for trip in trips]

@@ -1,7 +1,13 @@
 """Small pieces of HTML. Every value is escaped here, so users' text stays text."""
 
+import json
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from html import escape
+from typing import Any
+
+import numpy as np
+import pandas as pd
 
 
 class Html(str):
@@ -36,6 +42,12 @@ def legend(*entries: Html) -> Html:
     return section("Key", *(tag("div", entry) for entry in entries))
 
 
+def link(content: object, *arguments: object, chosen: bool = False) -> Html:
+    """A button whose click sends `arguments` as the page's "pick" event."""
+    marks = {"data-pick": json.dumps(arguments), "aria-pressed": str(chosen).lower()}
+    return tag("button", content, **marks)
+
+
 def table(head: Sequence[object], rows: Iterable[Iterable[object]], kind: str = "figures") -> Html:
     header = tag("thead", tag("tr", *(tag("th", cell) for cell in head)))
     body = (tag("tr", *(tag("td", cell) for cell in row)) for row in rows)
@@ -58,4 +70,11 @@ def number(value: float) -> str:
 
 
 def count(amount: int, noun: str) -> str:
-    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+    return f"{amount:,} {noun}{'' if amount == 1 else 'es' if noun.endswith('x') else 's'}"
+
+
+def time(moment: Any, date: bool = True) -> str:
+    """A time as the results give it: a date in UTC, or a number on the tracks' own clock."""
+    if isinstance(moment, np.datetime64 | datetime):
+        return pd.Timestamp(moment).strftime("%Y-%m-%d %H:%M:%S" if date else "%H:%M:%S")
+    return f"{moment:,.10g}" if abs(moment) >= 1e6 else f"{moment:,.6g}"

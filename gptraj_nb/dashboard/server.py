@@ -23,7 +23,9 @@ from traitlets.config import Config
 from voila.app import Voila
 from voila.tornado.handler import TornadoVoilaHandler
 
-from gptraj_nb.dashboard.widgets import PLOTLY_JS, STATIC
+from gptraj_nb.dashboard.sources import tiles
+from gptraj_nb.dashboard.widgets import STATIC
+from gptraj_nb.plots.widget import PLOTLY_JS
 
 DEFAULT_PORT = 8866
 # A closed tab ends its kernel at once. This is for tabs that vanish without saying so.
@@ -33,7 +35,10 @@ EXTENSIONS = [
     "@jupyter-widgets/jupyterlab-manager",
     "@voila-dashboards/widgets-manager8",
 ]
-POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' blob: data:; frame-ancestors 'self'"
+POLICY = (
+    "default-src 'self' 'unsafe-inline' 'unsafe-eval' blob: data:; frame-ancestors 'self'; "
+    "img-src 'self' blob: data: {tiles.scheme}://{tiles.netloc}"
+)
 
 
 class OwnKernel(KernelSpecManager):
@@ -81,7 +86,7 @@ class DashboardServer(Voila):
     def setup_template_dirs(self) -> None:
         super().setup_template_dirs()
         self.template_paths.insert(0, str(STATIC))
-        self.static_paths.append(str(PLOTLY_JS.parent))
+        self.static_paths.append(os.path.dirname(str(PLOTLY_JS)))
 
     def listen(self) -> None:
         """Open the port only once the first page is ready."""
@@ -168,7 +173,7 @@ def serve_dashboard(
             # The page has no such cookie, so it could not end its kernel. Origins are checked.
             "disable_check_xsrf": True,
             "static_path": str(STATIC),  # Error pages fail without one. It is not served.
-            "headers": {"Content-Security-Policy": POLICY},
+            "headers": {"Content-Security-Policy": POLICY.format(tiles=urlsplit(tiles().url))},
         },
     )
     server.initialize([])

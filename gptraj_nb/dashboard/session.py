@@ -1,88 +1,112 @@
-"""What one browser tab is working on. An action that fails changes nothing."""
+"""What one browser tab is working on, with its history. An action that fails changes nothing."""
 
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
-from gptraj_nb.dashboard import sources
-from gptraj_nb.dashboard.workspace import Selection, Workspace
-from gptraj_nb.reading import read_tracks
+from gptraj_nb.dashboard.sources import Files
+from gptraj_nb.dashboard.workspace import Workspace
+from gptraj_nb.model.route import RouteModel
+from gptraj_nb.plots.drawing import FEW_ROUTES
+from gptraj_nb.plots.ground import Camera, Tiles
 from gptraj_nb.scene.scene import Scene
 
 MOST_UNDOS = 30
 
 
-class Session:
-    """`support` is K, or None to choose it. `pending` holds the last track files opened."""
+@dataclass(frozen=True)
+class State:
+    """All that Undo restores. `files` wait to be learned or scored; `support` is K, or None."""
 
-    def __init__(self) -> None:
-        self.work = _built_in(sources.FERRY)
-        self.support: int | None = None
-        self.level = 0.95
-        self.pending: sources.Tables | None = None
-        self.history: deque[tuple[Workspace, int | None]] = deque(maxlen=MOST_UNDOS)
+    work: Workspace
+    files: Files | None = None
+    camera: Camera | None = None
+    tiles: Tiles | None = None
+    route: Hashable = None
+    support: int | None = None
+    level: float = 0.95
+    false_alarm: float = 0.01
+
+
+class Session:
+    """`past` and `future` hold states, each with the name of the change that left it."""
+
+    def __init__(self, state: State) -> None:
+        self.state = self.first = state
+        self.past: deque[tuple[str, State]] = deque(maxlen=MOST_UNDOS)
+        self.future: list[tuple[str, State]] = []
+        self.saved = {state.work}
+
+    @property
+    def work(self) -> Workspace:
+        return self.state.work
+
+    @property
+    def files(self) -> Files:
+        if self.state.files is None:
+            raise ValueError("Upload a file of tracks first.")
+        return self.state.files
 
     @property
     def scene(self) -> Scene:
         """The scene at the chosen K."""
-        return _with_support(self.work, self.support)
+        return _with_support(self.work, self.state.support)
 
-    def load(self, name: str) -> None:
-        """Learn a built-in set."""
-        self._commit(_built_in(name), None)
-        self.pending = None
+    @property
+    def routes(self) -> Mapping[Hashable, RouteModel]:
+        """The routes to draw. In a network K shows only on the route picked, which is quicker."""
+        work, route = self.work, self.state.route
+        if len(work.scene) <= FEW_ROUTES:
+            return self.scene
+        if route is None:
+            return work.scene
+        return {**work.scene, route: _route_with_support(work.scene[route], self.state.support)}
 
-    def open(self, files: Mapping[str, bytes]) -> bool:
-        """Load a saved model and return True, or keep track files for `learn` or `score`."""
-        found = sources.parse(files)
-        if not isinstance(found, Scene):
-            self.pending = found
-            return False
-        self._commit(Workspace(next(iter(files)), found), next(iter(found.values())).fixed_support)
-        return True
+    @property
+    def unsaved(self) -> bool:
+        """Whether a reload would lose a model that the user has made and not downloaded."""
+        return self.work not in self.saved
 
-    def learn(self, routes: int | None = None, align: str = "time", **choices: Any) -> str:
-        """Learn the pending files, read with these choices. Returns the reader's report."""
-        selection, report = self._read(**choices)
-        self._commit(Workspace.learned(selection, routes, align), None)
-        return report
+    def change(self, name: str, **changes: Any) -> None:
+        self.past.append((name, self.state))
+        self.future.clear()
+        self.state = replace(self.state, **changes)
 
-    def score(self, **choices: Any) -> str:
-        """Score the pending files against the present model. Returns the reader's report."""
-        selection, report = self._read(**choices)
-        self._commit(self.work.scoring(selection), self.support)
-        return report
+    def adjust(self, name: str, **changes: Any) -> None:
+        """A change of a setting. A slider's many steps in a row are one change."""
+        if self.past and self.past[-1][0] == name and not self.future:
+            self.state = replace(self.state, **changes)
+        else:
+            self.change(name, **changes)
 
-    def realign(self, align: str) -> None:
-        self._commit(self.work.realigned(align), self.support)
+    def start(self, name: str, work: Workspace, **changes: Any) -> None:
+        """Change to other data. Street tiles go off, since they would give away its place."""
+        support = next(iter(work.scene.values())).fixed_support
+        self.change(name, work=work, route=None, tiles=None, support=support, **changes)
 
-    def edit(self, edit: Callable[..., Workspace], *arguments: Any) -> None:
-        """Apply a function of `edits`."""
-        self._commit(self.work.edited(lambda work: edit(work, *arguments)), self.support)
+    def select(self, route: Hashable) -> None:
+        """Pick a route for all views, or with None no route. Undo skips this."""
+        self.state = replace(self.state, route=route)
 
-    def undo(self) -> None:
-        if not self.history:
-            raise ValueError("There is nothing to undo.")
-        self.work, self.support = self.history.pop()
+    def undo(self) -> str:
+        return f"Undid: {self._step(self.past, self.future)}." if self.past else ""
 
-    def _read(self, skip_parked: bool = False, **arguments: Any) -> tuple[Selection, str]:
-        if self.pending is None:
-            raise ValueError("Upload a file of tracks first.")
-        tracks = read_tracks(self.pending.tables, **arguments)
-        return Selection.of(self.pending.name, tracks, skip_parked), str(tracks.report)
+    def redo(self) -> str:
+        return f"Redid: {self._step(self.future, self.past)}." if self.future else ""
 
-    def _commit(self, work: Workspace, support: int | None) -> None:
-        _ = work.homes  # Scoring may still fail, and must do so before anything has changed.
-        self.history.append((self.work, self.support))
-        self.work, self.support = work, support
-
-
-def _built_in(name: str) -> Workspace:
-    return Workspace.learned(Selection.of(name, sources.BUILT_IN[name]()))
+    def _step(self, source: Any, target: Any) -> str:
+        name, state = source.pop()
+        target.append((name, self.state))
+        self.state = state
+        return name
 
 
 @lru_cache(maxsize=4)
 def _with_support(work: Workspace, support: int | None) -> Scene:
     same = all(model.fixed_support == support for model in work.scene.values())
     return work.scene if same else work.scene.with_support(support)
+
+
+_route_with_support = lru_cache(maxsize=8)(RouteModel.with_support)

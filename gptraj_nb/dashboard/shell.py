@@ -1,15 +1,17 @@
 """What views share: the session, the figure, the status line, and the running of actions."""
 
-import traceback
+import os
 import warnings
 from collections.abc import Callable
 from typing import Any
 
 import ipywidgets as w
 
+from gptraj_nb.dashboard.advice import explained, plain
 from gptraj_nb.dashboard.markup import tag
 from gptraj_nb.dashboard.session import Session
-from gptraj_nb.dashboard.widgets import Plot
+from gptraj_nb.dashboard.widgets import Page
+from gptraj_nb.plots.widget import Plot
 from gptraj_nb.progress import report_progress
 from gptraj_nb.threads import one_blas_thread
 
@@ -20,8 +22,9 @@ Action = Callable[[], str | None]
 class Shell:
     """`redraw` runs after every action. `go` opens the view with a given title."""
 
-    def __init__(self, redraw: Action, go: Callable[[str], None]) -> None:
-        self.session, self.plot, self.status = Session(), Plot(), w.HTML()
+    def __init__(self, session: Session, redraw: Action, go: Callable[[str], None]) -> None:
+        self.session, self.page, self.status = session, Page(), w.HTML()
+        self.plot = Plot(library="VOILA_PREHEAT" not in os.environ)
         self.go = go
         self._redraw, self._acting = redraw, False
 
@@ -42,8 +45,8 @@ class Shell:
         finally:
             self._acting = False
         said += [str(warning.message) for warning in caught if warning.category is UserWarning]
-        lines = failed[:1] or dict.fromkeys(line for text in said for line in text.splitlines())
-        self.say(" · ".join(lines), error=bool(failed))
+        lines = dict.fromkeys(plain(line) for text in said for line in text.splitlines())
+        self.say(" · ".join(failed[:1] or lines), error=bool(failed))
 
     def say(self, text: str, error: bool = False) -> None:
         kind, role = ("error", "alert") if error else ("message", "status")
@@ -60,17 +63,13 @@ class Shell:
         button.on_click(lambda _: self.act(action))
         return button
 
+    def once(self, text: str, action: Action, tooltip: str = "", main: bool = False) -> w.Button:
+        """A button that takes no second click until the result of the first is on the page."""
+        button = self.button(text, action, tooltip, main).add_class("once")
+        button.on_click(lambda _: self.page.release())
+        return button
+
     def watch(self, control: Any, action: Action = lambda: None) -> Any:
         """Act whenever the user changes the control."""
         control.observe(lambda _: self.act(action), "value")
         return control
-
-
-def explained(error: Exception) -> str:
-    """Bad input explains itself. Anything else is a fault of the program."""
-    if isinstance(error, ValueError | OSError):
-        return str(error)
-    if isinstance(error, MemoryError):
-        return "There is not enough memory for that. Try fewer tracks."
-    traceback.print_exception(error)
-    return f"That did not work, and your data is unchanged. ({type(error).__name__}: {error})"

@@ -1,17 +1,15 @@
-"""The figure, the upload and the download. Their scripts are in static/."""
+"""The upload, and the page as a whole. Their scripts are in static/."""
 
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import plotly
 from anywidget import AnyWidget
-from traitlets import Bool, Int, Unicode
+from traitlets import Int
 
-from gptraj_nb.dashboard.picture import Picture
+from gptraj_nb.dashboard.sources import File
 
 STATIC = Path(__file__).with_name("static")
-PLOTLY_JS = Path(plotly.__file__).with_name("package_data") / "plotly.min.js"
 MAX_UPLOAD_BYTES = 250_000_000
 
 
@@ -26,32 +24,6 @@ class Messenger(AnyWidget):
         self.on_msg(receive)
 
 
-class Plot(Messenger):
-    """The page's one figure. Unlike a FigureWidget it takes a whole new figure in one message.
-
-    Events: "stroke" with the points drawn; "tick" after each repaint while `playing`.
-    """
-
-    _esm = STATIC / "plot.js"
-    _css = STATIC / "style.css"
-    figure = Unicode("{}").tag(sync=True)
-    backdrop = Unicode("[]").tag(sync=True)
-    playing = Bool(False).tag(sync=True)
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.on("library", lambda: self.send("library", [PLOTLY_JS.read_bytes()]))
-        self.picture = Picture()
-
-    def show(self, picture: Picture) -> None:
-        old, new = ([(id(t), axes) for t, axes in p.backdrop] for p in (self.picture, picture))
-        with self.hold_sync():
-            self.figure = picture.figure_json()
-            if new != old:
-                self.backdrop = picture.backdrop_json()
-        self.picture = picture
-
-
 class Upload(Messenger):
     """Sends files in pieces: one message of over 10 MB would close the connection unannounced.
 
@@ -63,23 +35,31 @@ class Upload(Messenger):
 
     def __init__(self) -> None:
         super().__init__()
-        self._pieces: dict[str, list[memoryview]] = {}
+        self._pieces: dict[tuple[int, str], list[memoryview]] = {}
         self.on("start", lambda: self._pieces.clear())
         self.on("piece", self._keep)
 
-    def take(self) -> dict[str, bytes]:
+    def take(self) -> list[File]:
         pieces, self._pieces = self._pieces, {}
-        return {name: b"".join(parts) for name, parts in pieces.items()}
+        return [(name, b"".join(parts)) for (_, name), parts in pieces.items()]
 
-    def _keep(self, name: str, share: float, piece: memoryview) -> None:
-        self._pieces.setdefault(name, []).append(piece)
+    def _keep(self, index: int, name: str, share: float, piece: memoryview) -> None:
+        self._pieces.setdefault((index, name), []).append(piece)
         self.send("next")
 
 
-class Download(AnyWidget):
-    """Hands the browser a file, since the server serves none."""
+class Page(Messenger):
+    """Styles the page, and holds back clicks on "once" buttons until `release`.
 
-    _esm = STATIC / "download.js"
+    Events: "opened" when a browser shows the page; "pick" with the arguments of a `markup.link`.
+    """
 
-    def save(self, name: str, content: bytes) -> None:
-        self.send(name, [content])
+    _esm = STATIC / "page.js"
+    _css = STATIC / "style.css"
+
+    def download(self, name: str, content: bytes) -> None:
+        """Hand the browser a file, since the server serves none."""
+        self.send({"file": name}, [content])
+
+    def release(self) -> None:
+        self.send({})

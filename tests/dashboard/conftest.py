@@ -2,18 +2,31 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import gptraj_nb as gt
 from gptraj_nb.dashboard import Dashboard
-from gptraj_nb.dashboard.session import Session
+from gptraj_nb.dashboard.sources import FERRY
+from gptraj_nb.dashboard.workspace import Workspace
+
+
+@pytest.fixture(scope="session")
+def work():
+    return Workspace.learned(FERRY, gt.datasets.ferry())
 
 
 @pytest.fixture
-def session():
-    return Session()
+def opened(tmp_path):
+    """Makes a dashboard on a file with this content."""
+
+    def make(content):
+        (tmp_path / "file").write_bytes(content)
+        return Dashboard(tmp_path / "file")
+
+    return make
 
 
 @pytest.fixture
-def app():
-    return Dashboard()
+def app(opened):
+    return opened(gt.datasets.ferry().to_frame().to_csv(index=False).encode())
 
 
 @pytest.fixture

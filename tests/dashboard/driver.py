@@ -17,8 +17,8 @@ PATIENCE_SECONDS = 90
 GRAPH = "document.querySelector('.js-plotly-plot')"
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + PATIENCE_SECONDS
+def wait_for(condition, patience=PATIENCE_SECONDS):
+    deadline = time.monotonic() + patience
     while not (result := condition()):
         assert time.monotonic() < deadline, "Gave up waiting."
         time.sleep(0.05)
@@ -59,7 +59,7 @@ def served(*arguments, launcher=("-m", "gptraj_nb"), **popen):
             return list(filter(alive, process.children()))
 
         try:
-            url = wait_for(address)[0]
+            url = wait_for(address, 4 * PATIENCE_SECONDS)[0]  # It learns the harbour first.
             # Jupyter prints its address before it accepts connections.
             wait_for(lambda: listening(port))
             yield SimpleNamespace(url=url, port=port, process=process, kernels=kernels, log=log)
@@ -70,19 +70,27 @@ def served(*arguments, launcher=("-m", "gptraj_nb"), **popen):
 
 
 class Tab:
-    """A browser tab on the dashboard. `faults` collects errors, dialogs and outside requests."""
+    """A browser tab on the dashboard. `faults` collects errors, alerts and outside requests."""
 
     def __init__(self, browser, url, width=1366, height=768):
         self.page = page = browser.new_page(viewport={"width": width, "height": height})
         self.faults = faults = []
+        self.asked, self.leave = 0, True
         own = ("blob:", "data:", url.rpartition("/")[0])
         page.set_default_timeout(1000 * PATIENCE_SECONDS)
         page.on("console", lambda line: line.type == "error" and faults.append(line.text))
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+        page.on("pageerror", lambda error: faults.append(error.stack))
+        page.on("dialog", self._answer)
         page.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))
         page.goto(url, wait_until="commit")
-        page.wait_for_selector(".plot[data-paints]")
+        page.wait_for_selector(".gp-plot[data-paints]")
+
+    def _answer(self, dialog):
+        """`asked` counts the questions whether to leave the page, and `leave` is the answer."""
+        if dialog.type != "beforeunload":
+            self.faults.append(dialog.message)
+        self.asked += 1
+        dialog.accept() if self.leave else dialog.dismiss()
 
     def close(self):
         """Leaving the page, as a user does, tells the server to end its kernel."""
@@ -94,6 +102,26 @@ class Tab:
 
     def click(self, name):
         self.button(name).click()
+
+    def visit(self, title):
+        """Open a view. Once it shows, the kernel has done all that was asked before."""
+        self.click(title)
+        self.says(title, ".gptraj-tabs .open")
+        self.page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+
+    def load(self, name):
+        """Start afresh on a built-in set."""
+        self.visit("Data")
+        self.upload(("waiting.csv", b"id,t,x,y\n1,0,0,0\n1,1,1,1\n"))
+        self.says("waiting.csv", "h3")  # Now the set can be picked even if it is the present one.
+        self.pick("Built-in data set", name)
+        self.says("Routes", ".gptraj-tabs .open")
+
+    def learn(self, *files):
+        self.upload(*files)
+        self.says("Check the columns")
+        self.click("Learn routes")
+        self.says("Routes", ".gptraj-tabs .open")
 
     def control(self, label):
         return self.page.get_by_label(label, exact=True)
@@ -109,12 +137,21 @@ class Tab:
         readout.fill(str(value))
         readout.press("Enter")
 
-    def upload(self, path):
-        self.page.locator("input[type=file]").set_input_files(path)
+    def upload(self, *files):
+        """Paths, or pairs of a name and the content."""
+        if isinstance(files[0], tuple):
+            files = [
+                {"name": name, "mimeType": "text/plain", "buffer": content}
+                for name, content in files
+            ]
+        self.page.locator(".gptraj-files button:enabled", has_text="Upload").wait_for()
+        self.page.locator("input[type=file]").set_input_files(list(files))
 
     def download(self, name):
         with self.page.expect_download() as started:
+            self.button("Download").hover()
             self.click(name)
+        self.page.mouse.move(0, 0)  # Closes the menu.
         return Path(started.value.path())
 
     def says(self, text, where=".gptraj"):
@@ -127,22 +164,29 @@ class Tab:
         """Wait for the trace with this name, or for it to change. Returns its points (n, 2)."""
         script = f"""([name, unlike]) => {{
             const trace = {GRAPH}.data.find((trace) => trace.name === name);
-            const points = trace?.x.map((x, i) => [x, trace.y[i]]);
+            const points = trace && Array.from(trace.x, (x, i) => [x, trace.y[i]]);
             return JSON.stringify(points) !== JSON.stringify(unlike) && points;
         }}"""
         unlike = None if unlike is None else unlike.tolist()
         return np.array(self.page.wait_for_function(script, arg=[name, unlike]).json_value())
 
-    def draw(self, points):
-        """Drag the mouse through these points of the first panel."""
-        self.page.wait_for_selector("canvas.sketch")
-        box = self.page.locator(".nsewdrag").first.bounding_box()
-        x, y = self.page.evaluate(f"['xaxis', 'yaxis'].map((a) => {GRAPH}._fullLayout[a].range)")
-        shares = (points - [x[0], y[1]]) / [x[1] - x[0], y[0] - y[1]]
-        first, *rest = ([box["x"], box["y"]] + shares * [box["width"], box["height"]]).tolist()
+    def pixels(self, points):
+        """Where points on the first panel's axes are on the page."""
+        script = f"""(points) => {{
+            const {{ xaxis, yaxis }} = {GRAPH}._fullLayout;
+            const {{ left, top }} = {GRAPH}.getBoundingClientRect();
+            const on = (axis, value) => axis._offset + axis.d2p(value);
+            return points.map(([x, y]) => [left + on(xaxis, x), top + on(yaxis, y)]);
+        }}"""
+        return self.page.evaluate(script, np.asarray(points).tolist())
+
+    def draw(self, points, pause=0):
+        """Drag the mouse through these points of the first panel, `pause` milliseconds apart."""
+        first, *rest = self.pixels(points)
         self.page.mouse.move(*first)
         self.page.mouse.down()
         for pixel in rest:
+            self.page.wait_for_timeout(pause)
             self.page.mouse.move(*pixel)
         self.page.mouse.up()
 

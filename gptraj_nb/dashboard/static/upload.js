@@ -24,13 +24,13 @@ function render({ model, el }) {
     tell("start");
     try {
       let sent = 0;
-      for (const file of files) {
+      for (const [index, file] of files.entries()) {
         for (let start = 0; start === 0 || start < file.size; start += PIECE_BYTES) {
           const piece = await file.slice(start, start + PIECE_BYTES).arrayBuffer();
           sent += piece.byteLength;
           await new Promise((resolve) => {
             received = resolve;
-            tell("piece", [file.name, sent / (total || 1)], [piece]);
+            tell("piece", [index, file.name, sent / (total || 1)], [piece]);
           });
         }
       }

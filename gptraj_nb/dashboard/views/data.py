@@ -1,49 +1,35 @@
 """Choosing the data: a built-in set, or uploaded files with a preview and column pickers."""
 
-import re
 import warnings
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable
+from functools import lru_cache, partial
 
 import ipywidgets as w
 import pandas as pd
 
-from gptraj_nb.dashboard import markup
+from gptraj_nb.dashboard import drawing, markup
+from gptraj_nb.dashboard.advice import plain
 from gptraj_nb.dashboard.controls import box
-from gptraj_nb.dashboard.drawing import Plane
-from gptraj_nb.dashboard.picture import Picture, extent
+from gptraj_nb.dashboard.form import Form
 from gptraj_nb.dashboard.shell import Shell
-from gptraj_nb.dashboard.sources import BUILT_IN, PREVIEW_ROWS, Tables
+from gptraj_nb.dashboard.sources import BUILT_IN, PREVIEW_ROWS, Files
 from gptraj_nb.dashboard.views.base import ALIGNMENTS, NothingToShow, View
 from gptraj_nb.dashboard.widgets import MAX_UPLOAD_BYTES
-from gptraj_nb.dashboard.workspace import parked
-from gptraj_nb.plots import traces
+from gptraj_nb.dashboard.workspace import Workspace
+from gptraj_nb.plots.drawing import Plane, limits
+from gptraj_nb.plots.figure import Figure
+from gptraj_nb.plots.ground import Map
 from gptraj_nb.plots.style import BLUE
-from gptraj_nb.reading.columns import listed
 from gptraj_nb.tracks.collection import Tracks
-from gptraj_nb.tracks.track import Track
 
 ROWS_SHOWN, COLUMNS_SHOWN, LONGEST_CELL = 5, 40, 60
-COLUMNS = {
-    "id": "Track id column",
-    "time": "Time column",
-    "x": "X or longitude",
-    "y": "Y or latitude",
-    "z": "Z (optional)",
-    "label": "Label column",
-    "also": "Second id column",
-}
-SETTINGS: dict[str, tuple[str, dict[str, Any]]] = {
-    "geographic": ("Coordinates are", {"degrees": True, "plain numbers": False}),
-    "dayfirst": ("Date order", {"day first": True, "month first": False}),
-    "decimal": ("Decimal mark", {"point": ".", "comma": ","}),
-}
 FORMATS = (
     "Press Upload file, or drop files anywhere on this page: CSV or other delimited text, xlsx, "
-    f"Parquet or GPX, up to {MAX_UPLOAD_BYTES // 10**6} MB.",
+    f"Parquet, GPX and more, up to {MAX_UPLOAD_BYTES // 10**6} MB.",
     "A table needs a row for each observation, with a track id, a time and the coordinates. "
-    "Longitude and latitude become metres. Without a label column, the routes are discovered.",
+    "Long recordings are cut into trips. Without a label column, the routes are discovered.",
     "To use a saved model, upload its JSON file, and then a file of tracks to score against it.",
+    "For tracks in a camera's pixels, upload a PNG or JPEG of the scene to go behind them.",
 )
 
 
@@ -54,110 +40,69 @@ class DataView(View):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
         self.dataset = self.picker("Built-in data set", action=self._load).add_class("wide")
-        self.pickers = {role: self.picker(label) for role, label in COLUMNS.items()}
-        for name, (label, options) in SETTINGS.items():
-            self.pickers[name] = self.picker(label, [("automatic", None), *options.items()])
         numbers = [("automatic", None), *((str(n), n) for n in range(1, 51))]
         self.routes = self.picker("Number of routes", numbers)
-        self.align = self.picker("Alignment", ALIGNMENTS)
-        self.learn = shell.button("Learn routes", self._learn, "Make a new model", main=True)
-        self.score = shell.button("Score against model", self._score, "Keep the present model")
-        self.form = box("form", *self.pickers.values())
-        self.skip = self.checkbox("Leave out tracks that hardly move", False)
-        self.actions = [
-            self.routes,
-            self.align.add_class("narrow"),
-            box("group", self.learn, self.score),
-        ]
-        self.table = w.HTML()
+        self.align = self.picker("Alignment", [("automatic", None), *ALIGNMENTS])
+        self.learn = shell.once("Learn routes", self._learn, "Make a new model", main=True)
+        self.score = shell.once("Score against model", self._score, "Keep the present model")
+        self.actions = [self.routes, self.align, box("group", self.learn, self.score)]
+        self.form, self.table = Form(shell), w.HTML()
         self.above = [self.table]
-        self._prefilled: Tables | None = None
 
-    def redraw(self) -> Picture:
-        work, files = self.session.work, self.session.pending
+    def redraw(self) -> Figure:
+        work, files = self.session.work, self.session.state.files
         self.dataset.offer([("Choose…", None), *((name, name) for name in BUILT_IN)])
         self.dataset.choice = work.name if work.name in BUILT_IN and not files else None
-        self.side = [self.form, self.skip, self.readout] if files else [self.readout]
+        self.side = [self.form.doubt, self.form, self.readout] if files else [self.readout]
         self.toolbar = [self.dataset, *(self.actions if files else ())]
+        self.readout.value, self.table.value = self.about(), ""
         if files:
             return self._preview(files)
-        self.readout.value, self.table.value = self.about(), ""
-        if not work.tracks:
+        if not work.recordings:
             raise NothingToShow("The model came without tracks. Upload some to score them.")
-        first = Tracks(work.tracks[:ROWS_SHOWN], work.scene.names).to_frame()
-        self.table.value = _table(work.name, first)
-        return _picture(work.tracks, work.scene.names, f"data {id(work)}")
+        self.table.value = _table(work.name, work.recordings[:1].to_frame())
+        return _figure(work.recordings)
 
     def about(self) -> str:
-        if self.session.pending:
+        if self.session.state.files:
             return ""
         return markup.section("Your own data", *map(markup.note, FORMATS))
 
-    def _preview(self, files: Tables) -> Picture:
-        self.table.value = _table(
-            f"{files.name}: {markup.count(files.rows, 'row')}", files.tables[0]
-        )
-        if files is not self._prefilled:
-            self._prefill(files)
+    def _preview(self, files: Files) -> Figure:
+        self.form.show(files)
+        if files.tables:
+            title = f"{files.name}: {markup.count(files.rows, 'row')}"
+            self.table.value = _table(title, files.tables[0])
         with warnings.catch_warnings(action="ignore"):  # The report says the same.
-            tracks = self._with_choices(files.preview)
+            tracks = self.form.read(PREVIEW_ROWS)
         part = f"In the first {PREVIEW_ROWS:,} rows: " if files.rows > PREVIEW_ROWS else ""
         found = f"{part}{markup.count(len(tracks), 'track')}."
-        remarks = str(tracks.report).splitlines()[1:]
-        if still := len(parked(tracks)):
-            remarks.append(f"{markup.count(still, 'track')} hardly moving, as if parked.")
+        remarks = map(plain, str(tracks.report).splitlines()[1:])
         self.readout.value = markup.section("Preview", *map(markup.note, [found, *remarks]))
-        return _picture(tracks, tracks.names, f"data {id(files)} {self._choices()}")
-
-    def _prefill(self, files: Tables) -> None:
-        guess = files.guess
-        x, y, z = guess.coords[:1], guess.coords[1:2], guess.coords[2:]
-        guesses = {"id": guess.id, "time": guess.time, "x": x, "y": y, "z": z, "label": guess.label}
-        for role, picker in self.pickers.items():
-            if role in COLUMNS:
-                guessed = tuple(listed(guesses.get(role)))
-                choices = dict.fromkeys([(), *((name,) for name in files.tables[0]), guessed])
-                picker.offer([(" + ".join(names) or "none", names) for names in choices])
-            picker.choice = guessed if role in COLUMNS else None
-        self.routes.choice, self.skip.value, self._prefilled = None, False, files
-
-    def _choices(self) -> dict[str, Any]:
-        """The pickers as arguments of `read_tracks`."""
-        picked = {role: picker.choice for role, picker in self.pickers.items()}
-        coords = picked.pop("x") + picked.pop("y") + picked.pop("z")
-        if not coords:
-            raise ValueError("Pick the columns that hold the coordinates.")
-        picked["id"] += picked.pop("also")
-        columns = {role: picked[role] or False for role in ("id", "time", "label")}
-        return picked | columns | {"coords": coords}
-
-    def _with_choices(self, read: Callable[..., Any], **more: Any) -> Any:
-        """The reader's errors name its arguments; this adds the pickers that stand for them."""
-        try:
-            return read(**self._choices(), **more)
-        except ValueError as error:
-            named = dict.fromkeys(re.findall(r"\b(\w+)=", str(error)))
-            labels = [f"“{self.pickers[key].description}”" for key in named if key in self.pickers]
-            advice = f" On this page, use {' and '.join(labels)}." if labels else ""
-            raise ValueError(f"{error}{advice}") from error
+        return _figure(tracks)
 
     def _load(self) -> None:
-        if self.dataset.choice is not None:
-            self.shell.progress(f"Loading {self.dataset.choice}")
-            self.session.load(self.dataset.choice)
+        if (name := self.dataset.choice) is not None:
+            self.shell.progress(f"Loading {name}")
+            work = Workspace.learned(name, BUILT_IN[name]())
+            self.session.saved.add(work)
+            self.session.start("change of data set", work, files=None, camera=None)
             self.shell.go("Routes")
 
     def _learn(self) -> str:
-        return self._finish(self.session.learn, routes=self.routes.choice, align=self.align.choice)
+        learned = partial(Workspace.learned, routes=self.routes.choice, align=self.align.choice)
+        return self.use("learn", learned)
 
     def _score(self) -> str:
-        return self._finish(self.session.score)
+        return self.use("score", self.session.work.scoring)
 
-    def _finish(self, action: Callable[..., str], **more: Any) -> str:
+    def use(self, verb: str, make: Callable[[str, Tracks], Workspace]) -> str:
+        """Read the waiting files, and go on with the workspace that `make` gives for them."""
         self.shell.progress("Reading tracks")
-        report = self._with_choices(action, skip_parked=self.skip.value, **more)
+        files, tracks = self.session.files, self.form.read()
+        self.session.start(f"{verb} {files.name}", make(files.name, tracks))
         self.shell.go("Routes")
-        return report
+        return str(tracks.report)
 
 
 def _table(title: str, table: pd.DataFrame) -> str:
@@ -168,14 +113,13 @@ def _table(title: str, table: pd.DataFrame) -> str:
 
 
 def _cell(value: object) -> str:
+    value = "" if value is None else value
     return f"{value:.10g}" if isinstance(value, float) else str(value)[:LONGEST_CELL]
 
 
-def _picture(tracks: Sequence[Track], names: Sequence[str], key: str) -> Picture:
-    plane, picture = Plane(0, 1) if len(names) > 1 else Plane(None, 0), Picture(key)
-    limits = extent(track.points for track in tracks)
-    panel = plane.panel(picture, names, limits, title="The tracks, with a dot where each starts")
-    panel.behind(plane.tracks(tracks, BLUE, len(tracks)))
-    x, y = zip(*(path[0] for path in plane.paths(tracks[:: 1 + len(tracks) // 500])), strict=True)
-    panel.add(traces.dots(x, y, BLUE, "starts", 4))
-    return picture
+@lru_cache(maxsize=2)
+def _figure(tracks: Tracks) -> Figure:
+    plane = Plane() if len(tracks.names) > 1 else Plane(None, 0)
+    ground, lines = Map(tracks.frame) if tracks.frame else None, plane.traffic(tracks, BLUE)
+    panel = plane.panel([], tracks.names, limits({}, tracks), ground, behind=lines)
+    return drawing.figure(panel, title="The tracks as read", key=tracks)

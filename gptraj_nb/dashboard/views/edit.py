@@ -5,15 +5,16 @@ import numpy as np
 
 from gptraj_nb.dashboard import drawing, edits, markup
 from gptraj_nb.dashboard.controls import box
-from gptraj_nb.dashboard.picture import Picture
 from gptraj_nb.dashboard.shell import Shell
 from gptraj_nb.dashboard.views.base import View
+from gptraj_nb.plots.figure import Figure
 from gptraj_nb.plots.style import INK
+from gptraj_nb.plots.widget import Gesture
 
 
 class EditView(View):
     title = "Edit"
-    hint = "Split a route at the ring, then join its halves again; Undo takes back any step."
+    hint = "Click a route, split it at the ring, then join its halves again."
     method = (
         "Merge pools two routes that run side by side. Join puts the second route after the "
         "first. Both work on the models alone: nothing is learned again."
@@ -21,65 +22,80 @@ class EditView(View):
 
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
-        self.route, self.other = self.picker("Route"), self.picker("Second route")
+        self.route, self.other = self.route_picker(), self.picker("Second route")
         self.at = self.slider("Split at (%)", 50, 5, 95)
         self.name = w.Text(description="New name")
-        self.merge = shell.button("Merge", self._merge, "Pool two routes that run side by side")
-        self.join = shell.button("Join", self._join, "Put the second route after the first")
-        self.remove = shell.button("Remove", self._remove, "Take the route out of the model")
+        self.split, self.rename = (
+            shell.once("Split", self._split),
+            shell.once("Rename", self._rename),
+        )
+        self.merge = shell.once("Merge", self._merge, "Pool two routes that run side by side")
+        self.join = shell.once("Join", self._join, "Put the second route after the first")
+        self.remove = shell.once("Remove", self._remove, "Take the route out of the model")
         self.toolbar = [
             box("group", self.route, self.remove),
-            box("group", self.at, shell.button("Split", self._split)),
+            box("group", self.at, self.split),
             box("group", self.other, self.merge, self.join),
         ]
-        self.side = [box("group", self.name, shell.button("Rename", self._rename)), self.readout]
+        self.routes = w.HTML().add_class("scrolls")
+        self.side = [box("group", self.name, self.rename), self.routes, self.readout]
 
-    def redraw(self) -> Picture:
-        work, scene, plane = self.session.work, self.session.scene, self.plane()
-        route = self.pick_route(self.route)
-        self.other.offer([(str(label), label) for label in scene if label != route])
-        alone = len(scene) == 1
-        for control in (self.other, self.merge, self.join, self.remove):
-            control.disabled = alone
+    def redraw(self) -> Figure:
+        state, work, routes = self.session.state, self.session.work, self.session.routes
+        plane, route = self.plane(), self.pick_route(self.route, "Choose…")
+        others = ((str(label), label) for label in work.busiest if label != route)
+        other = self.other.offer([("Choose…", None), *others])
+        for control in (self.at, self.split, self.rename, self.other):
+            control.disabled = route is None
+        self.remove.disabled = route is None or len(routes) == 1
+        self.merge.disabled = self.join.disabled = route is None or other is None
 
-        picture = Picture(f"edit {id(work)} {plane}")
-        chosen = [route] if alone else [self.other.choice, route]
-        cut = scene[route], np.array([self.at.value / 100]), INK
-        for each, panel in drawing.panels(picture, work, plane, "The routes picked").items():
-            each.context(panel, work)
-            each.draw(panel, scene, self.session.level, chosen)
-            panel.add(each.rings([cut], "split", 12))
-        key = markup.legend(markup.keyed("where Split cuts", INK, "ring"))
-        self.readout.value = key + self.about() + self.route_table()
-        return picture
+        chosen = [label for label in (other, route) if label is not None]
+        painted, data = plane.routes(routes, state.level, work.colours, chosen or None)
+        if route is not None:
+            u = np.array([self.at.value / 100])
+            data.append(drawing.rings(plane.project(u, routes[route].mean(u)), INK, "split"))
+        self.routes.value = self.route_table()
+        self.readout.value = (
+            markup.legend(markup.keyed("where Split cuts", INK, "ring")) + self.about()
+        )
+        behind = drawing.all_traffic(work, plane)
+        framed = route if drawing.is_network(work) and other is None else None
+        panel = drawing.panel(state, plane, data, framed, behind=behind, painted=painted)
+        key = self.title, work.recordings, framed, plane, state.camera
+        return drawing.figure(panel, title="The routes picked", key=key)
+
+    def on_click(self, click: Gesture) -> None:
+        if click.pick is not None:
+            self.on_pick(click.pick)
 
     def _split(self) -> str:
-        route, before = self.route.choice, self.session.scene
-        self.session.edit(edits.split, route, self.at.value / 100)
-        first, second = (label for label in self.session.scene if label not in before)
-        self._select(first)
+        before, route = self.session.work, self.route.choice
+        work = edits.split(before, route, self.at.value / 100)
+        first, second = (label for label in work.scene if label not in before.scene)
+        self.session.change(f"split of {route}", work=work, route=first)
         self.other.offer([(str(second), second)])
         return f"Split “{route}” into “{first}” and “{second}”."
 
     def _merge(self) -> str:
-        self.session.edit(edits.merge, self.route.choice, self.other.choice)
-        return f"Merged “{self.other.choice}” into “{self.route.choice}”."
+        route, other = self.route.choice, self.other.choice
+        self.session.change(f"merge of {other}", work=edits.merge(self.session.work, route, other))
+        return f"Merged “{other}” into “{route}”."
 
     def _join(self) -> str:
-        self.session.edit(edits.join, self.route.choice, self.other.choice)
-        return f"Joined “{self.other.choice}” to the end of “{self.route.choice}”."
+        route, other = self.route.choice, self.other.choice
+        self.session.change(f"join of {other}", work=edits.join(self.session.work, route, other))
+        return f"Joined “{other}” to the end of “{route}”."
 
     def _remove(self) -> str:
-        self.session.edit(edits.remove, self.route.choice)
-        return f"Removed “{self.route.choice}”. Its tracks are now scored against the other routes."
+        route = self.route.choice
+        work = edits.remove(self.session.work, route)
+        self.session.change(f"removal of {route}", work=work, route=None)
+        return f"Removed “{route}”. Its trips now belong to no route."
 
     def _rename(self) -> str:
         route, name = self.route.choice, self.name.value.strip()
-        self.session.edit(edits.rename, route, name)
-        self._select(name)
+        work = edits.rename(self.session.work, route, name)
+        self.session.change(f"renaming of {route}", work=work, route=name)
         self.name.value = ""
         return f"Renamed “{route}” to “{name}”."
-
-    def _select(self, route: object) -> None:
-        self.pick_route(self.route)
-        self.route.choice = route

@@ -4,22 +4,19 @@ from functools import lru_cache
 
 import numpy as np
 
-from gptraj_nb.arrays import Array
 from gptraj_nb.curves.combine import Curve
-from gptraj_nb.curves.fit import fit_gp
-from gptraj_nb.curves.gp import GP
 from gptraj_nb.curves.local import fit_local
 from gptraj_nb.dashboard import markup
 from gptraj_nb.dashboard.controls import show
-from gptraj_nb.dashboard.picture import Picture, axis, extent, shares
 from gptraj_nb.dashboard.shell import Shell
-from gptraj_nb.dashboard.views.base import NothingToShow, View
+from gptraj_nb.dashboard.views.base import View
+from gptraj_nb.experiments.local import Signal
 from gptraj_nb.plots import traces
+from gptraj_nb.plots.figure import Figure, Panel, extent, panels
 from gptraj_nb.plots.style import BLUE, GREY, INK, RED
 from gptraj_nb.tracks.track import Track
 
-MOST_LISTED, MOST_POINTS, MOST_WINDOWS = 100, 1_200, 150
-FEWEST_POINTS, ENOUGH_POINTS, HELD_OUT_EVERY = 8, 60, 5
+MOST_LISTED, MOST_POINTS, MOST_WINDOWS, ENOUGH_POINTS = 100, 1_200, 150, 60
 HYPERPARAMETERS = {
     "Length scale": lambda gp: gp.length_scale,
     "Amplitude": lambda gp: gp.amplitude,
@@ -47,41 +44,37 @@ class LocalView(View):
         self.toolbar = [self.signal, self.coordinate, self.window, self.step]
         self._simulated, self._fitted = _calm_with_burst(), self.signal.choice
 
-    def redraw(self) -> Picture:
+    def redraw(self) -> Figure:
         track, d, name = self._pick_signal()
-        (x, y), (held_x, held_y), whole = _prepared(track, d)
+        signal = _signal(track, d, MOST_POINTS)
+        (x, y), (held_x, held_y) = signal.fitted, signal.held_out
         self._fit_sliders(track, len(x))
         local = fit_local(x, y, self.window.value, self.step.value)
         fits: dict[str, tuple[Curve, str]] = {
-            "global fit": (whole, RED),
+            "global fit": (signal.whole, RED),
             "fused fit": (local, BLUE),
         }
-
-        picture = Picture(f"local {id(track)} {d}")
-        span, grid = (x[0], x[-1]), np.linspace(x[0], x[-1], 400)
-        values = axis(name, extent([y[:, None]], 0.15)[0])
-        panel = picture.panel(
-            axis("time", span), values, up=(0.42, 1), title="Global against fused"
-        )
-        panel.add(
+        data = [
             traces.dots(x, y, GREY, "fitted points", 4),
             traces.dots(held_x, held_y, INK, "held-out points", 5, "circle-open"),
-        )
-        rows = []
+        ]
+        span, grid = (x[0], x[-1]), np.linspace(x[0], x[-1], 400)
         for key, (fit, hue) in fits.items():
-            band, mean = traces.curve(fit, grid, hue, key, self.session.level)
-            panel.add(band, mean | {"line": {"color": hue, "width": 1.8}})
-            error = np.sqrt(np.mean((fit.predict(held_x)[0] - held_y) ** 2))
-            rows.append((markup.keyed(key, hue), markup.number(error)))
-        for (title, of), across in zip(HYPERPARAMETERS.items(), shares(3, 0.07), strict=True):
-            scale = axis(rangemode="tozero")
-            panel = picture.panel(axis("time", span), scale, across, (0, 0.24), title)
+            band, mean = traces.curve(fit, grid, hue, key, self.session.state.level)
+            data += [band, mean | {"line": {"color": hue, "width": 1.8}}]
+        both = Panel(
+            data, "Global against fused", "time", name, span, extent([y[:, None]], 0.15)[0]
+        )
+        kernels = []
+        for title, of in HYPERPARAMETERS.items():
             each = traces.line(local.centres, [of(gp) for gp in local.windows], BLUE, title, 2)
-            panel.add(
-                traces.line(span, [of(whole)] * 2, RED, "global", 1.5, "dash"),
-                each | {"mode": "lines+markers", "marker": {"size": 4}},
-            )
+            whole = traces.line(span, [of(signal.whole)] * 2, RED, "global", 1.5, "dash")
+            dotted = each | {"mode": "lines+markers", "marker": {"size": 4}}
+            kernels.append(Panel([whole, dotted], title, x_range=span, zero=True))
 
+        rows = [
+            (markup.keyed(k, hue), markup.number(signal.error(f))) for k, (f, hue) in fits.items()
+        ]
         points = (
             markup.keyed("fitted points", GREY, "dot"),
             markup.keyed("held-out points", INK, "ring"),
@@ -92,11 +85,12 @@ class LocalView(View):
             + markup.legend(*points)
             + self.about()
         )
-        return picture
+        key = f"local {id(signal)}"
+        return panels(both, kernels, widths=(5, 2), gap=0.07, height=None, legend=False, key=key)
 
     def _pick_signal(self) -> tuple[Track, int, str]:
         """Short tracks have too few windows to teach anything, so the simulation comes first."""
-        longest = sorted(self.session.work.tracks, key=len, reverse=True)[:MOST_LISTED]
+        longest = sorted(self.session.work.trips, key=len, reverse=True)[:MOST_LISTED]
         options = [(f"track {track.id} ({len(track):,} points)", track) for track in longest]
         place = len(options) if longest and len(longest[0]) >= ENOUGH_POINTS else 0
         options.insert(place, ("Simulated: calm, with a burst", self._simulated))
@@ -104,7 +98,7 @@ class LocalView(View):
         show(self.coordinate, track is not self._simulated)
         if track is self._simulated:
             return track, 0, "value"
-        return track, d, self.session.scene.names[d]
+        return track, d, self.session.work.scene.names[d]
 
     def _fit_sliders(self, track: Track, points: int) -> None:
         """Ranges that suit the signal, and for a new signal values that do."""
@@ -118,16 +112,7 @@ class LocalView(View):
             self.step.value, self._fitted = self.window.value // 2, track
 
 
-@lru_cache(maxsize=2)
-def _prepared(track: Track, d: int) -> tuple[Array, Array, GP]:
-    """Times and values (2, n) to fit, those held out, and the global fit."""
-    signal = np.array([track.t - track.t[0], track.points[:, d]])
-    signal = signal[:, ~np.isnan(signal[1])]
-    signal = signal[:, :: -(-signal.shape[1] // MOST_POINTS)]
-    if signal.shape[1] < FEWEST_POINTS:
-        raise NothingToShow(f"This signal has under {FEWEST_POINTS} points. Pick a longer one.")
-    held = np.arange(signal.shape[1]) % HELD_OUT_EVERY == 2
-    return signal[:, ~held], signal[:, held], fit_gp(*signal[:, ~held])
+_signal = lru_cache(maxsize=2)(Signal.of)
 
 
 def _calm_with_burst() -> Track:
