@@ -44,7 +44,7 @@ def as_share(value: float, name: str) -> float:
 def as_floats(values: Any) -> Array:
     """A float copy in which masked values are NaN."""
     if isinstance(values, np.ma.MaskedArray):
-        return values.astype(float).filled(np.nan)
+        return np.ma.filled(values.astype(float), np.nan)
     return np.array(values, dtype=float)
 
 

@@ -77,9 +77,8 @@ class Track:
             raise ValueError(
                 f"{self.name} has an infinite coordinate in row {row}. Use NaN for a missing value."
             )
-        seen = ~np.isnan(points).all(axis=1)
-        if not seen.any():
-            seen[:] = True  # Nothing to trim to; `flaw` reports it.
+        empty = np.isnan(points).all(axis=1)
+        seen = ~empty | empty.all()  # With no value at all, nothing is trimmed; `flaw` reports it.
         if (untimed := seen & ~np.isfinite(t)).any():
             raise ValueError(
                 f"{self.name} has a missing or infinite time in row {untimed.argmax()}. Drop it."
