@@ -18,6 +18,8 @@ from gptraj_nb.model.route import RouteModel
 from gptraj_nb.model.slices import GRID_POINTS, slice_count
 from gptraj_nb.model.support import predictions
 from gptraj_nb.model.whole import FACTORS, Calibration
+from gptraj_nb.scene.outlook import Factors
+from gptraj_nb.scene.rehearsal import Rehearsal
 from gptraj_nb.scene.scene import Scene
 from gptraj_nb.tracks.frame import Frame
 from gptraj_nb.tracks.trips import Limits
@@ -50,6 +52,7 @@ def written(model: RouteModel | Scene, compact: bool) -> dict[str, Any]:
         "discovered": bool(model.discovered),
         "normal_scores": [] if compact else model.normal_scores,
         "limits": {k: "never" if v == math.inf else v for k, v in model.limits._asdict().items()},
+        "factors": list(model.rehearsal.factors),
         "routes": [
             {"label": label, "model": _write_model(route, compact)}
             for label, route in zip(labels, model.values(), strict=True)
@@ -81,7 +84,7 @@ def _from_version_1(content: dict[str, Any]) -> dict[str, Any]:
     for model in (holder["model"] for holder in holders if not content["compact"]):
         model["moments"]["clock"] = None
         model |= {"periods": [None] * len(model["curves"]), "tally": [0] * len(FACTORS)}
-    return content | {"version": 2, "limits": {}}
+    return content | {"version": 2, "limits": {}, "factors": Factors()}
 
 
 def _write_label(label: Any) -> Any:
@@ -132,7 +135,9 @@ def _read(content: dict[str, Any]) -> Any:
     scores = _numbers(content, "normal_scores", (len(content["normal_scores"]),), least=0)
     names = [str(name) for name in content["names"]]
     limits = {key: _read_limit(value) for key, value in content["limits"].items()}
-    return Scene(routes, scores, names, bool(content["discovered"]), Limits(**limits))
+    rehearsal = Rehearsal(Factors(*_numbers(content, "factors", (4,), least=0).tolist()))
+    discovered = bool(content["discovered"])
+    return Scene(routes, scores, names, discovered, Limits(**limits), rehearsal=rehearsal)
 
 
 def _read_label(value: Any) -> Hashable:

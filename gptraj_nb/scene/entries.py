@@ -14,7 +14,7 @@ class Entries:
     """A Gaussian at each of PHASES on each route, drawn out to meet its neighbours."""
 
     def __init__(self, table: Timetable) -> None:
-        route, phase = np.meshgrid(np.arange(len(table.count) - 1), PHASES, indexing="ij")
+        route, phase = np.meshgrid(np.arange(len(table.tracks) - 1), PHASES, indexing="ij")
         self.mean, self.velocity = on_grid(table.mean, phase, route), table.velocity(route, phase)
         self.covariance = table.covariance(route, phase, PHASES[1] / np.sqrt(2))
         sd = np.sqrt(np.einsum("rgaa->rga", self.covariance).mean(axis=(0, 1)))

@@ -1,7 +1,7 @@
 """Where and when a partial track will go on, when its route is not known."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -12,11 +12,11 @@ from scipy.special import ndtri
 from gptraj_nb.arrays import Array, as_seconds, as_share, as_vector
 from gptraj_nb.model.band import Band
 from gptraj_nb.model.conditioned import Completion
-from gptraj_nb.model.matching import Corridors
 from gptraj_nb.model.slices import GRID
-from gptraj_nb.scene import kalman, outlook
-from gptraj_nb.scene.following import Follower
+from gptraj_nb.scene import kalman
+from gptraj_nb.scene.following import Follower, thinned
 from gptraj_nb.scene.kalman import PHASE
+from gptraj_nb.scene.outlook import Outlook, quantiles
 from gptraj_nb.threads import one_blas_thread
 from gptraj_nb.tracks.fixes import without_wild_fixes
 from gptraj_nb.tracks.place import interpolated
@@ -25,8 +25,6 @@ from gptraj_nb.tracks.track import Track
 if TYPE_CHECKING:
     from gptraj_nb.scene.scene import Scene
 
-# A longer track is read at this many fixes, since closer ones repeat one another.
-MOST_FIXES = 24
 # A band leaves out the routes that are less likely than this share of what it may miss.
 LEFT_OUT = 0.1
 
@@ -43,10 +41,9 @@ class Forecast(Completion):
     probabilities: Mapping[Hashable, float]
     partial: Track
     _scene: "Scene"
-    _labels: list  # of the follower's routes
-    _follower: Follower
+    _outlook: Outlook
     _guesses: Array
-    _told: float | None = field(default=None)  # the progress, if it was given
+    _told: float | None  # the progress, if it was given
 
     def at(self, times: Any) -> tuple[Array, Array]:
         """Where the object will be at `times` on the track's clock, over all likely routes, and
@@ -61,17 +58,14 @@ class Forecast(Completion):
         mean = interpolated(seen.t, seen.points, times).reshape(-1, self.dimensions)
         variance = np.tile(self.noise, (len(times), 1))
         if (ahead := times > seen.t[-1]).any():
-            corridors, rows = self._scene.scorer.corridors, self._rows
-            corridors = Corridors(corridors.mean[rows], corridors.sd[rows])
-            spans = times[ahead] - seen.t[-1]
-            found = outlook.positions(self._follower, corridors, self._guesses, spans)
+            found = self._outlook.positions(self._guesses, times[ahead] - seen.t[-1])
             mean[ahead], variance[ahead] = found[0][0], found[1][0]
         return mean, variance
 
     def arrival(self, level: float = 0.9) -> tuple[Any, Any, Any]:
         """(early, likeliest, late) on the track's clock. On no route they are NaN or NaT."""
         self._check_clock()
-        (spans,) = outlook.remaining(self._follower, self._guesses, as_share(level, "level"))
+        (spans,) = self._outlook.remaining(self._guesses, as_share(level, "level"))
         times = self.partial.t[-1] + spans * (np.nan if self.route is None else 1)
         return tuple(self.partial.times(times))
 
@@ -88,7 +82,7 @@ class Forecast(Completion):
         lower, upper = bands.reshape(len(shares), 2, -1).swapaxes(0, 1)
         sd = np.maximum(upper - lower, 1e-300) / (2 * ndtri((1 + level) / 2))
         mixture = np.zeros(len(shares), int), shares / shares.sum(), (lower + upper) / 2, sd
-        lower, upper = (outlook.quantiles(*mixture, 0.5 + side * level) for side in (-0.5, 0.5))
+        lower, upper = (quantiles(*mixture, 0.5 + side * level) for side in (-0.5, 0.5))
         middle, reach = np.reshape([lower + upper, upper - lower], (2, *own[0].shape)) / 2
         return Band.around(middle, reach, self)
 
@@ -119,10 +113,6 @@ class Forecast(Completion):
             f"from progress {self.progress:.2f})"
         )
 
-    @property
-    def _rows(self) -> list[int] | slice:
-        return slice(None) if len(self._labels) > 1 else [list(self._scene).index(self.nearest)]
-
     def _on(self, label: Hashable) -> Completion:
         made = self.__dict__.setdefault("_completions", {})
         if label not in made:
@@ -132,7 +122,7 @@ class Forecast(Completion):
     def _check_clock(self) -> None:
         if self.partial.clock == "none":
             raise ValueError(f"{self.partial.name} has no clock. Give it times: Track(points, t).")
-        if not self._follower.table.timed.all():
+        if not self._outlook.follower.table.timed.all():
             raise ValueError(
                 "A route has no clock: its tracks had no times, or its file is of format "
                 "version 1. Learn it from tracks that have t."
@@ -142,58 +132,46 @@ class Forecast(Completion):
 @one_blas_thread()
 def forecast(scene: "Scene", partial: Track, route: Hashable, progress: float | None) -> Forecast:
     """Follow `partial`, on the given `route` and to the given `progress` unless they are None."""
+    if progress is not None and not 0 < progress <= 1:
+        raise ValueError(f"progress must be above 0 and at most 1, not {progress!r}.")
     labels, timed = list(scene), partial.clock != "none"
-    (partial,), _ = without_wild_fixes(scene[labels[0]].adopted([partial]))
-    if route is None:
-        follower = scene.follower(timed)
-    else:
-        usual = scene.scorer.priors[[labels.index(route)]]
-        labels, follower = [route], Follower([scene[route].moments], usual, timed)
-    guesses = _followed(follower, partial)
-    if route is not None:
-        guesses = follower.pruned(guesses[guesses["route"] != follower.free])
+    (partial,), _ = without_wild_fixes(scene.adopted([partial]))
+    outlook = scene.outlook(timed)
+    follower, track = outlook.follower, thinned(partial)
+    only = None if route is None else labels.index(route)
+    guesses = follower.run([track], only)
+    guesses = guesses[guesses["owner"] == len(track) - 1]
+    guesses["owner"] = 0
+    if only is not None:
+        guesses = guesses[guesses["route"] == only]
     if progress is not None:
-        guesses = _pinned(follower, guesses, progress)
-    ((*shares, none),) = outlook.probabilities(follower, guesses).tolist()
-    on_routes = guesses[guesses["route"] != follower.free]
-    best = np.argmax(shares) if max(shares) else on_routes["route"][on_routes["weight"].argmax()]
-    nearest = labels[best]
+        _pin(follower, guesses, progress)
+    ((*shares, none),) = outlook.probabilities(guesses).tolist()
+    (on_routes,) = outlook.probabilities(guesses[guesses["route"] != follower.free])
+    nearest = labels[on_routes.argmax()]
     path = scene[nearest].complete(partial, progress)
     return Forecast(
         path.moments,
         align=path.align,
         frame=path.frame,
-        progress=path.progress,
+        progress=progress or path.progress,
         periods=path.periods,
         route=None if none else nearest,
         nearest=nearest,
-        probabilities=dict(zip(labels, shares, strict=True)),
+        probabilities=dict(zip(labels, shares, strict=True)) if route is None else {route: 1.0},
         partial=partial,
         _scene=scene,
-        _labels=labels,
-        _follower=follower,
+        _outlook=outlook,
         _guesses=guesses,
         _told=progress,
     )
 
 
-def _followed(follower: Follower, track: Track) -> Array:
-    seen = np.flatnonzero(~np.isnan(track.points).all(axis=1))
-    rows = seen[np.unique(np.linspace(0, len(seen) - 1, MOST_FIXES).round().astype(int))]
-    points = follower.projected(track.points[rows])[:, None]
-    guesses = follower.begin(np.zeros(1, dtype=int), points[0])
-    for elapsed, point in zip(np.diff(track.t[rows])[:, None], points[1:], strict=True):
-        guesses = follower.step(guesses, elapsed, point)
-    return guesses
-
-
-def _pinned(follower: Follower, guesses: Array, progress: float) -> Array:
-    """The guesses once their progress is known."""
+def _pin(follower: Follower, guesses: Array, progress: float) -> None:
+    """Move the guesses to a progress that is known, and weigh them by how far that is."""
     places = follower.table.progress[guesses["route"], :, 0]
     phase = np.array([np.interp(progress, place, GRID) for place in places])
     state, P = guesses["state"], guesses["covariance"]
     miss = np.where(guesses["route"] == follower.free, 0, phase - state[:, PHASE])
-    variance = P[:, PHASE, PHASE] + GRID[1] ** 2
-    guesses["weight"] += kalman.student(miss**2 / (variance + kalman.OVERRUN**2), 1)
+    guesses["weight"] += kalman.student(miss**2 / (P[:, PHASE, PHASE] + kalman.OVERRUN**2), 1)
     state[:, PHASE] += miss
-    return follower.pruned(guesses)

@@ -2,7 +2,6 @@
 
 The state is the phase, the logarithm of the pace, the surge, the offset from the mean in standard
 deviations, and the offset's drift. Guesses are rows of a record array, filtered all at once.
-A guess also keeps its `entry`, the phase at which it began, and its `age` in route durations.
 """
 
 import numpy as np
@@ -13,10 +12,24 @@ from gptraj_nb.model.paths import on_grid
 from gptraj_nb.scene.timetable import SURGE_RATE, Timetable
 
 PHASE, PACE, SURGE = 0, 1, 2
+FIELDS = [
+    ("owner", int),  # the number of its object
+    ("route", int),
+    ("weight", float),  # its log probability
+    ("prior", float),  # what that was before any fix
+    ("claim", float),  # the same from the path alone, however oddly it was timed
+    ("entry", float),  # the phase at which it began
+    ("taken", float),  # the time since then, in route durations, and
+    ("covered", float),  # the phase; both weighted by how steady the route is there
+    ("coasting", bool),  # whether it took the last fix for a wild one
+]
 # Of the Student t by which a fix may miss its prediction.
 DEGREES = 12.0
 # Over a trip, the pace's variance is renewed this many times.
-PACE_RENEWAL = 2.0
+PACE_RENEWAL = 1.0
+# A miss of more standard deviations moves the state less, and the pace stays within this factor:
+# a guess that has lost its object must not run away.
+FURTHEST, MOST_PACE = 15.0, 10.0
 # In phase: how far from the route's own end a trip's may lie.
 OVERRUN = 0.05
 
@@ -31,9 +44,8 @@ def guessed(table: Timetable, owner: Array, route: Array, phase: Array, sd: Arra
     """New guesses, at `phase` give or take `sd`, and otherwise like any trip on their route."""
     z, v = parts(table)
     size = v[-1] + 1
-    fields = [("owner", int), ("route", int), ("weight", float), ("entry", float), ("age", float)]
     guesses = np.zeros(
-        len(owner), [*fields, ("state", float, size), ("covariance", float, (size, size))]
+        len(owner), [*FIELDS, ("state", float, size), ("covariance", float, (size, size))]
     )
     guesses["owner"], guesses["route"] = owner, route
     state, P = guesses["state"], guesses["covariance"]
@@ -70,10 +82,9 @@ def predict(table: Timetable, guesses: Array, elapsed: Array) -> None:
     Q[:, v, v] = variance * (1 - b**2)
 
     state[:] = np.einsum("gij,gj->gi", F, state)
-    state[:, PHASE] += h * (table.count[route] > 0)
+    state[:, PHASE] += h * (table.tracks[route] > 0)
     F[:, PHASE, PACE] = h
     guesses["covariance"] = F @ guesses["covariance"] @ F.mT + Q
-    guesses["age"] += elapsed / table.duration[route]
 
 
 def correct(table: Timetable, guesses: Array, points: Array) -> tuple[Array, Array, Array]:
@@ -92,16 +103,30 @@ def correct(table: Timetable, guesses: Array, points: Array) -> tuple[Array, Arr
         S = HP @ H.mT + noise
         inverse = np.linalg.inv(S)
         pull = np.einsum("gab,gb->ga", inverse, miss)
+        square = (miss * pull).sum(axis=1)
+        pull /= np.maximum(square * (table.tracks[route] > 0) / FURTHEST**2, 1)[:, None]
         state = prior + np.einsum("gas,ga->gs", HP, pull)
+        state[:, PACE] = state[:, PACE].clip(-np.log(MOST_PACE), np.log(MOST_PACE))
     P = P - HP.mT @ inverse @ HP
     size = seen.sum(axis=1)
-    fit = student((miss * pull).sum(axis=1), size) - np.linalg.slogdet(S)[1] / 2
+    fit = student(square, size) - np.linalg.slogdet(S)[1] / 2
 
     # A trip that is still going is not past its route's end.
     over = state[:, PHASE] - np.clip(state[:, PHASE], 0, 1)
     variance = P[:, PHASE, PHASE] + OVERRUN**2
     state -= P[:, PHASE] * (over / variance)[:, None]
     return state, (P + P.mT) / 2, fit + student(over**2 / variance, 1) - student(0, 1)
+
+
+def marginal(table: Timetable, guesses: Array, points: Array, sd: float) -> Array:
+    """The log likelihood of each fix for any trip at its guess's phase, give or take `sd`."""
+    route, phase, seen = guesses["route"], guesses["state"][:, PHASE], ~np.isnan(points)
+    miss = np.where(seen, points - on_grid(table.mean, phase, route), 0)
+    S = np.where(
+        seen[:, None] & seen[..., None], table.covariance(route, phase, sd), np.eye(seen.shape[1])
+    )
+    square = (miss * np.linalg.solve(S, miss[..., None])[..., 0]).sum(axis=1)
+    return student(square, seen.sum(axis=1)) - np.linalg.slogdet(S)[1] / 2
 
 
 def position(table: Timetable, route: Array, state: Array) -> Array:

@@ -17,6 +17,7 @@ from gptraj_nb.model.summarise import as_track
 from gptraj_nb.model.whole import Calibration
 from gptraj_nb.scene.discover import discover
 from gptraj_nb.scene.fitting import Fitted, fit_routes
+from gptraj_nb.scene.rehearsal import Rehearsal
 from gptraj_nb.scene.report import SceneReport
 from gptraj_nb.scene.scene import Scene
 from gptraj_nb.threads import one_blas_thread
@@ -146,7 +147,8 @@ def _scene(
     pairs = zip(trips, fitted.groups.tolist(), strict=True)
     on_routes = Tracks((trip.with_label(labels.get(k)) for trip, k in pairs), trips.names, cutting)
     routes = {label: models[group] for group, label in labels.items()}
-    return Scene(routes, fitted.scores, trips.names, discovered, cutting.limits, report, on_routes)
+    learned = report, on_routes, Rehearsal.of(fitted, _on_one_turn(trips, fitted.groups, periods))
+    return Scene(routes, fitted.scores, trips.names, discovered, cutting.limits, *learned)
 
 
 def _warn(message: str) -> None:

@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gptraj_nb.arrays import Array, as_floats, as_seconds, as_times, as_vector
-from gptraj_nb.scene import outlook
 from gptraj_nb.scene.alarms import readings
 from gptraj_nb.scene.watch import Fix, Rules, Trip, Watch
 from gptraj_nb.threads import one_blas_thread
@@ -76,8 +75,7 @@ class Monitor:
             trips, self._finished, scene = self._finished, [], self._scene
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", ".* left out")  # They were told apart already.
-                for trip in trips:
-                    scene = scene.add(trip)
+                scene = scene.add(trips)
             self._use(scene)
         return self._scene
 
@@ -121,8 +119,7 @@ class Monitor:
         trips = {name: watch.trip for name, watch in self._watches.items() if watch.trip}
         if not trips:
             return Ahead([], *np.empty((2, 0, len(spans), self._scene.dimensions)))
-        guesses, corridors = _gathered(list(trips.values())), self._scene.scorer.corridors
-        return Ahead(list(trips), *outlook.positions(self._follower, corridors, guesses, spans))
+        return Ahead(list(trips), *self._outlook.positions(_gathered(list(trips.values())), spans))
 
     def copy(self) -> "Monitor":
         """A monitor that goes on from here by itself."""
@@ -134,8 +131,12 @@ class Monitor:
         return twin
 
     def _use(self, scene: "Scene") -> None:
-        self._scene, self._follower, self._labels = scene, scene.follower(True), [*scene, None]
-        self._rules = Rules.of(self._follower, scene.limits, scene.threshold(self.false_alarm))
+        self._scene, self._outlook, self._labels = scene, scene.outlook(True), [*scene, None]
+        self._follower = self._outlook.follower
+        # On a route of sparse fixes, misfit passes for noise, so the quieter routes know it best.
+        noise = np.quantile([model.noise.mean() for model in scene.values()], 0.1)
+        limit = scene.threshold(self.false_alarm)
+        self._rules = Rules.of(self._follower, scene.limits, limit, noise)
         self._periods = scene[self._labels[0]].periods
 
     def _checked(self, ids: Any, t: Any, points: Any) -> tuple[list, Array, bool, Array]:
@@ -211,7 +212,7 @@ class Monitor:
             stepped = follower.step(guesses[moving], elapsed, follower.projected(points))
             guesses = stepped if moving.all() else np.concatenate([guesses[~moving], stepped])
             _scatter(guesses, trips)
-        found = readings(follower, self._scene.scorer, guesses, points)
+        found = readings(self._outlook, self._scene.scorer, guesses, points)
         for trip, fix, reading in zip(trips, fixes, found, strict=True):
             trip.moved(fix, reading, self._rules, follower)
 
@@ -226,23 +227,23 @@ class Monitor:
         """Forget the silent, and gather the trips that have ended."""
         watches = {name: self._watches[name] for name in heard}
         # It takes two updates to move the clock on, so that one wild time forgets nobody.
-        now, self._now = min(self._now, latest), latest
+        (now, newest), self._now = sorted([self._now, latest]), latest
         intervals = [watch.interval for watch in watches.values() if watch.interval < math.inf]
         self._interval = max(intervals, default=self._interval)
         silence = self._rules.gap or SILENCE * self._interval
         if abs(now - self._swept) > silence / 4:
             self._swept = now
             for name, watch in list(self._watches.items()):
-                if now - watch.latest.t > silence or watch.latest.t - latest > silence * SILENCE:
+                if not now - silence <= watch.latest.t <= newest + silence:
                     watches[name] = self._watches.pop(name)
                     watch.end()
         for name, watch in watches.items():
-            for trip in watch.ended:
-                if trip.kept and not trip.reason and trip.followed > 0.5:
-                    t, points = zip(*trip.kept, strict=True)
-                    self._finished.append(Track(points, t, name, frame=self._scene.frame))
+            for fixes in watch.ended:
+                t, points = zip(*fixes, strict=True)
+                times = t if self._follower.table.timed.all() else None
+                self._finished.append(Track(points, times, name, frame=self._scene.frame))
             watch.ended.clear()
-        if len(self._finished) > LOT * self._follower.table.count.sum():
+        if len(self._finished) > LOT * self._follower.table.tracks.sum():
             self._use(self.scene)
 
 

@@ -1,5 +1,7 @@
 """What guesses say of the future: which route, where the object will be, and when it arrives."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import ndtr, ndtri
 
@@ -7,11 +9,11 @@ from gptraj_nb.arrays import Array
 from gptraj_nb.model.matching import Corridors
 from gptraj_nb.model.paths import on_grid
 from gptraj_nb.scene import kalman
-from gptraj_nb.scene.following import Follower, greatest
+from gptraj_nb.scene.following import Follower, normalised
 from gptraj_nb.scene.kalman import PACE, PACE_RENEWAL, PHASE, SURGE
 from gptraj_nb.scene.timetable import SURGE_RATE
 
-# A guess less likely than this share of its object's best adds nothing to an outlook.
+# A guess less likely than this adds nothing to an outlook.
 UNLIKELY = 1e-3
 # Evenly likely values of a standard normal, at which an uncertain phase is tried.
 NODES = ndtri((np.arange(7) + 0.5) / 7)
@@ -20,76 +22,104 @@ NODES /= NODES.std()
 LEAST_LEFT = 0.01
 
 
-def probabilities(follower: Follower, guesses: Array) -> Array:
-    """Shape (owners, routes + 1). The last column is for no route."""
-    table = np.zeros((guesses["owner"].max() + 1, follower.free + 1))
-    np.add.at(table, (guesses["owner"], guesses["route"]), np.exp(guesses["weight"]))
-    # Once some route is more likely than none, the question is which.
-    table[table[:, -1] < 0.5, -1] = 0
-    return table / table.sum(axis=1, keepdims=True)
+class Factors(NamedTuple):
+    """What the model's figures are multiplied by, so that they hold for held-out trips."""
+
+    evidence: float = 1.0  # the log odds between routes, beyond the prior's
+    arrival: float = 1.0  # the standard deviation of the time to go on each route
+    position: float = 1.0  # that of the position
+    # 1 if the trips that a route's clock lacks are known to be fragments, and not merely untimed.
+    short: float = 0.0
 
 
-def likely(guesses: Array) -> tuple[Array, Array]:
-    """A copy of the guesses that count, and their shares of their owners' probability."""
-    owner = guesses["owner"]
-    shares = np.exp(guesses["weight"] - greatest(owner, guesses["weight"])[owner])
-    keep = shares > UNLIKELY
-    return guesses[keep], shares[keep] / np.bincount(owner[keep], shares[keep])[owner[keep]]
+class Outlook(NamedTuple):
+    """Reads the guesses of owners 0, 1, 2 and so on. Results have a row for each owner."""
 
+    follower: Follower
+    corridors: Corridors
+    factors: Factors
 
-def positions(
-    follower: Follower, corridors: Corridors, guesses: Array, spans: Array
-) -> tuple[Array, Array]:
-    """Where fixes taken `spans` (n,) from now will be, and their variance about that: both
-    (owners, n, D). A trip that has arrived stays at its destination."""
-    table, (z, _), axes = follower.table, kalman.parts(follower.table), follower.axes
-    guesses, shares = (values.repeat(len(spans)) for values in likely(guesses))
-    column = np.arange(len(guesses)) % len(spans)
-    cell, route = guesses["owner"] * len(spans) + column, guesses["route"]
-    kalman.predict(table, guesses, spans[column])
+    def shares(self, guesses: Array) -> Array:
+        """Each guess's part of its owner's probability."""
+        weights = guesses["prior"] + self.factors.evidence * (guesses["weight"] - guesses["prior"])
+        return np.exp(normalised(guesses["owner"], weights))
 
-    # The route bends, so try the phase at several values, and the offset given each.
-    P = guesses["covariance"]
-    lean = P[:, PHASE] / np.sqrt(P[:, PHASE, PHASE, None])
-    states = guesses["state"] + NODES[:, None, None] * lean
-    phase = states[..., PHASE]
-    root, rest = (
-        table.roots(route, phase),
-        P[:, z[:, None], z] - lean[:, z, None] * lean[:, None, z],
-    )
-    means = kalman.position(table, route, states) @ axes.T
-    variances = ((root @ rest * root).sum(axis=-1) + table.noise[route]) @ (axes**2).T
-    if len(axes) > len(z):  # Off the filter's axes, a trip is like any other on its route.
-        u, on = on_grid(table.progress, phase, route)[..., 0], route % follower.free
-        unseen = np.eye(len(axes)) - axes @ axes.T
-        means += on_grid(corridors.mean, u, on) @ unseen
-        variances += on_grid(corridors.sd, u, on) ** 2 @ unseen**2
-    mean, variance = means.mean(axis=0), variances.mean(axis=0) + means.var(axis=0)
+    def probabilities(self, guesses: Array) -> Array:
+        """Shape (owners, routes + 1). The last column is for no route."""
+        table = np.zeros((guesses["owner"].max() + 1, self.follower.free + 1))
+        np.add.at(table, (guesses["owner"], guesses["route"]), self.shares(guesses))
+        # Once some route is more likely than none, the question is which.
+        table[table[:, -1] < 0.5, -1] = 0
+        return table / table.sum(axis=1, keepdims=True)
 
-    # The mean of two routes lies on neither. Weiszfeld's steps move it to the spatial median.
-    centre = total(cell, shares, mean)
-    for _ in range(8):
-        pulls = shares / np.sqrt(((mean - centre[cell]) ** 2 + variance / 4).sum(axis=1))
-        centre = total(cell, pulls / np.bincount(cell, pulls)[cell], mean)
-    variance = total(cell, shares, variance + (mean - centre[cell]) ** 2)
-    return centre.reshape(-1, len(spans), len(axes)), variance.reshape(-1, len(spans), len(axes))
+    def positions(self, guesses: Array, spans: Array) -> tuple[Array, Array]:
+        """Where fixes taken `spans` (n,) or (owners, n) from now will be, and their variance about
+        that: both (owners, n, D). A trip that has arrived stays at its destination."""
+        count = spans.shape[-1]
+        guesses, shares = (values.repeat(count) for values in self._likely(guesses))
+        cell = guesses["owner"] * count + np.arange(len(guesses)) % count
+        kalman.predict(self.follower.table, guesses, spans.ravel()[cell % spans.size])
+        mean, variance = self._fixes(guesses)
+        # The mean of two routes lies on neither. Weiszfeld's steps move it to the spatial median.
+        centre = total(cell, shares, mean)
+        for _ in range(8):
+            pulls = shares / np.sqrt(((mean - centre[cell]) ** 2 + variance / 4).sum(axis=1))
+            centre = total(cell, pulls / np.bincount(cell, pulls)[cell], mean)
+        variance = total(cell, shares, variance + (mean - centre[cell]) ** 2)
+        shape = -1, count, mean.shape[1]
+        return centre.reshape(shape), self.factors.position**2 * variance.reshape(shape)
 
+    def remaining(self, guesses: Array, level: float) -> Array:
+        """The least, the median and the most time still to go, (owners, 3), if on some route."""
+        table = self.follower.table
+        guesses, shares = self._likely(guesses[guesses["route"] != self.follower.free])
+        route, state = guesses["route"], guesses["state"]
+        phase, left = state[:, PHASE], np.maximum(1 - state[:, PHASE], LEAST_LEFT)
+        surge = (
+            on_grid(table.surge, phase, route)[:, 0] * -np.expm1(-SURGE_RATE * left) / SURGE_RATE
+        )
+        slopes = np.column_stack([np.ones(len(left)), left, surge])
+        variance = np.einsum("gi,gij,gj->g", slopes, guesses["covariance"][:, :3, :3], slopes)
+        variance += on_grid(table.doubt, phase, route)[:, 0]
+        variance += PACE_RENEWAL * table.pace[route] * left**3 / 3
+        mean = (
+            np.log(left * table.duration[route]) - state[:, PACE] - surge * state[:, SURGE] / left
+        )
+        sd = self.factors.arrival * np.sqrt(np.log1p(variance / left**2))
 
-def remaining(follower: Follower, guesses: Array, level: float) -> Array:
-    """The least, the median and the most time still to go, (owners, 3), if on some route."""
-    table = follower.table
-    guesses, shares = likely(guesses[guesses["route"] != follower.free])
-    route, state = guesses["route"], guesses["state"]
-    phase = state[:, PHASE]
-    left = np.maximum(1 - phase, LEAST_LEFT)
-    surge = on_grid(table.surge, phase, route)[:, 0] * -np.expm1(-SURGE_RATE * left) / SURGE_RATE
-    slopes = np.column_stack([np.ones(len(left)), left, surge])
-    variance = np.einsum("gi,gij,gj->g", slopes, guesses["covariance"][:, :3, :3], slopes)
-    variance += on_grid(table.doubt, phase, route)[:, 0]
-    variance += PACE_RENEWAL * table.pace[route] * left**3 / 3
-    mean = np.log(left * table.duration[route]) - state[:, PACE] - surge * state[:, SURGE] / left
-    sd, levels = np.sqrt(np.log1p(variance / left**2)), 0.5 + np.array([-0.5, 0, 0.5]) * level
-    return np.exp(quantiles(guesses["owner"], shares, mean[:, None], sd[:, None], levels))
+        # Where trips have ended short, so may this one, anywhere in what is left. The logarithm
+        # of a uniform share has mean -1 and variance 1.
+        partial = self.factors.short * table.partial[route]
+        short = partial * left / (1 - partial * (1 - left))
+        owner, shares = (
+            np.tile(guesses["owner"], 2),
+            np.append(1 - short, short) * np.tile(shares, 2),
+        )
+        mean, sd = np.append(mean, mean - 1)[:, None], np.append(sd, np.hypot(sd, 1))[:, None]
+        return np.exp(quantiles(owner, shares, mean, sd, 0.5 + np.array([-0.5, 0, 0.5]) * level))
+
+    def _likely(self, guesses: Array) -> tuple[Array, Array]:
+        """A copy of the guesses that count, and their shares."""
+        guesses = guesses[self.shares(guesses) > UNLIKELY]
+        return guesses, self.shares(guesses)
+
+    def _fixes(self, guesses: Array) -> tuple[Array, Array]:
+        """The mean and variance (guesses, D) of a fix. The route bends, so the phase is tried at
+        several values, with the offset that goes with each."""
+        table, axes, route = self.follower.table, self.follower.axes, guesses["route"]
+        P, (z, _) = guesses["covariance"], kalman.parts(table)
+        lean = P[:, PHASE] / np.sqrt(P[:, PHASE, PHASE, None])
+        states = guesses["state"] + NODES[:, None, None] * lean
+        root = table.roots(route, states[..., PHASE])
+        rest = P[:, z[:, None], z] - lean[:, z, None] * lean[:, None, z]
+        means = kalman.position(table, route, states) @ axes.T
+        variances = ((root @ rest * root).sum(axis=-1) + table.noise[route]) @ (axes**2).T
+        if len(axes) > len(z):  # Off the filter's axes, a trip is like any other on its route.
+            u = on_grid(table.progress, states[..., PHASE], route)[..., 0]
+            unseen, route = np.eye(len(axes)) - axes @ axes.T, route % self.follower.free
+            means += on_grid(self.corridors.mean, u, route) @ unseen
+            variances += on_grid(self.corridors.sd, u, route) ** 2 @ unseen**2
+        return means.mean(axis=0), variances.mean(axis=0) + means.var(axis=0)
 
 
 def quantiles(owner: Array, shares: Array, mean: Array, sd: Array, levels: Array | float) -> Array:

@@ -21,6 +21,8 @@ from gptraj_nb.scene.following import Follower
 from gptraj_nb.scene.forecast import Forecast, forecast
 from gptraj_nb.scene.judging import Verdicts, judge
 from gptraj_nb.scene.monitor import Monitor
+from gptraj_nb.scene.outlook import Outlook
+from gptraj_nb.scene.rehearsal import Rehearsal
 from gptraj_nb.scene.report import SceneReport
 from gptraj_nb.scene.scoring import Scorer
 from gptraj_nb.tracks.angles import common_periods
@@ -49,6 +51,7 @@ class Scene(Mapping[Hashable, RouteModel]):
     # What `learn_scene` did, and its trips labelled by route. Neither outlasts an edit or a save.
     report: SceneReport | None = None
     trips: Tracks | None = None
+    rehearsal: Rehearsal = Rehearsal()
 
     def __post_init__(self) -> None:
         if not self.routes:
@@ -130,11 +133,12 @@ class Scene(Mapping[Hashable, RouteModel]):
         """A follower of many objects, fix by fix. With `learn`, their trips update its scene."""
         return Monitor(self, false_alarm, learn)
 
-    def follower(self, timed: bool) -> Follower:
+    def outlook(self, timed: bool) -> Outlook:
         """The filter under `forecast` and `monitor`, for tracks with a clock or without."""
-        built = self.__dict__.setdefault("_followers", {})
+        built, scorer = self.__dict__.setdefault("_outlooks", {}), self.scorer
         if timed not in built:
-            built[timed] = Follower(self.scorer.routes, self.scorer.priors, timed)
+            follower = Follower(scorer.routes, scorer.priors, timed)
+            built[timed] = Outlook(follower, scorer.corridors, self.rehearsal.factors)
         return built[timed]
 
     def add(self, track: Track | Iterable[Track]) -> "Scene":

@@ -20,7 +20,7 @@ from gptraj_nb.model.slices import GRID
 # The filter's cost is cubic in its coordinates, so more than this are read on principal axes.
 MOST_AXES = 8
 # The standard deviation of the pace, and of the surge, that is presumed of few tracks.
-USUAL_PACE = 0.15
+USUAL_PACE = 0.1
 # Rates are per unit of phase: a surge lasts a sixteenth of a trip, two places on its clock.
 SURGE_RATE, USUAL_RATES = 16.0, (1.0, 10.0)
 RATES = 2.0 ** np.arange(-2, 7.5, 0.5)
@@ -34,7 +34,8 @@ class Timetable(NamedTuple):
     """R routes at G even phases, on A axes. The last is no route: an object that roams freely."""
 
     timed: Array  # (R,): whether it has a clock; without one, distance stands in for time
-    count: Array  # (R,)
+    tracks: Array  # (R,): how many it has learned
+    partial: Array  # (R,): the share of its trips that its clock lacks, as it does fragments
     duration: Array  # (R,)
     progress: Array  # (R, G, 1)
     mean: Array  # (R, G, A)
@@ -105,6 +106,7 @@ def _row(
     return (
         clock is not None,
         route.count,
+        1 - route.clock.count / route.count if route.clock else 0.0,
         times[-1],
         progress[:, None],
         on_grid(route.mean, progress) @ axes,
@@ -127,6 +129,7 @@ def _no_route(known: Timetable) -> tuple:
     return (
         known.timed.all(),
         0,
+        0.0,
         duration,
         nothing,
         nothing + known.mean.mean(axis=(0, 1)),
@@ -153,7 +156,7 @@ def _persistence(joints: Sequence[Array], levels: Array, counts: Array) -> Array
         W = _power(np.einsum("iiab->iab", joint) + np.diag(level) / 10, -0.5)
         alike += (count - 1) * ((W[:, None] @ joint) * W).sum(axis=(2, 3))
     lags, variance = 2 ** np.arange(int(np.log2(slices))), np.diag(alike)
-    seen = [np.mean(variance[k:] + variance[:-k] - 2 * np.diag(alike, k)) for k in lags]
+    seen = [np.mean(variance[k:] + variance[:-k] - 2 * np.diag(alike, k)) for k in lags.tolist()]
     h, others = lags / (slices - 1), (counts - 1).sum()
     own = np.maximum(seen, 0) / (2 * variance.mean() or 1)
     target = (others * own + PRIOR_TRACKS * _variogram(*USUAL_RATES, h)) / (others + PRIOR_TRACKS)
