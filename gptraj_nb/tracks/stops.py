@@ -86,6 +86,7 @@ def _look_like_ends(stack: Stack, motion: Motion, spells: Spells) -> Array:
     turning = (sides == 2) & (direct < TURNED_BACK * _beside(spells, length))
     # Only the time that creeping does not explain is a wait: a slow turn has next to none.
     wait = still * (time - ratio(stack.extents(start, end), 1.5 * STILL * motion.cruise[owner]))
+    wait *= time > 1.5 * stack.interval[owner]  # One slow step shows no more than a bend.
     # A move up a queue counts as half a usual leg.
     usual = ratio(in_track(time**2 * ~still), moving)
     leg = np.maximum(ratio(_beside(spells, time), sides), usual / 2)
