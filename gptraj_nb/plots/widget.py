@@ -18,6 +18,7 @@ from gptraj_nb.plots.figure import Figure, saying
 from gptraj_nb.plots.ground import Map
 
 STATIC = files("gptraj_nb.plots") / "static"
+SCRIPTS = "patience.js", "canvas.js", "pointer.js", "plot.js"
 PLOTLY_JS = files("plotly") / "package_data" / "plotly.min.js"
 
 
@@ -45,9 +46,7 @@ class Plot(AnyWidget):
     `window.plotlyLoading` to its own import of plotly.js.
     """
 
-    _esm = "\n".join(
-        (STATIC / name).read_text("utf-8") for name in ("canvas.js", "pointer.js", "plot.js")
-    )
+    _esm = "\n".join((STATIC / name).read_text("utf-8") for name in SCRIPTS)
     _css = (STATIC / "plot.css").read_text("utf-8")
     _library = Bytes().tag(sync=True)
     _figure = Unicode().tag(sync=True)

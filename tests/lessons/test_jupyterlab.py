@@ -13,6 +13,8 @@ from dashboard.driver import served
 
 CHAPTER = Path(__file__).parents[2] / "notebooks" / "01_gp_regression.ipynb"
 PATIENCE = 90_000
+# As on a busy computer, no widget loads within the time that anywidget allows.
+MISS_DEADLINES = "AbortSignal.timeout = AbortSignal.timeout.bind(AbortSignal, 0)"
 # JupyterLab draws only the cells in view unless told otherwise.
 SETTINGS = {
     "notebook-extension/tracker": {"windowingMode": "none"},
@@ -55,6 +57,7 @@ def page(browser, lab):
     """The chapter after Run All, in a narrow window of a browser that is short of time."""
     page = browser.new_page(viewport={"width": 1100, "height": 900})
     page.set_default_timeout(PATIENCE)
+    page.add_init_script(MISS_DEADLINES)
     page.goto(lab)
     page.get_by_text("| Idle").wait_for()
     browser_tools = page.context.new_cdp_session(page)

@@ -1,4 +1,4 @@
-// The layers under and over plotly's own. widget.py joins this file, pointer.js and plot.js.
+// The layers under and over plotly's own. widget.py joins this folder's scripts into one.
 
 // Plotly has no public way between data and pixels; this is the one use of its private layout.
 function axisOf(graph, id) {

@@ -157,4 +157,4 @@ async function render({ model, el: host }) {
   };
 }
 
-export default { render };
+export default { initialize, render };
