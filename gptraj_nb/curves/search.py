@@ -58,7 +58,7 @@ class Search:
             if not likelihood.promising(here, best, scale, roughness, self._size):
                 break
         for level in reversed(range(FIRST)):  # ...and up, while the likelihood holds.
-            if tried[level + 1] >= tried.max() - DIP:
+            if tried[level + 1] >= tried.max() - DIP and LENGTH_SCALES[level] >= self.shortest:
                 tried[level] = self.profile(LENGTH_SCALES[level]).likelihood.item()
         return LENGTH_SCALES[[tried.argmax()]]
 

@@ -50,18 +50,21 @@ def sigpr(
         length_scale = width * (x[1] - x[0])
         gram, cross = kernel(x, x, 1, length_scale), kernel(x, at, 1, length_scale)
         weights = (mean[read] - offset) @ ridge_inverse(cross[:, read])
-        mean_errors = ((offset + weights @ cross - mean) / np.sqrt(variance + floor))[
-            read
-        ]  # Eq. 15
+        mean_errors = (offset + weights @ cross - mean) / np.sqrt(variance + floor)  # Eq. 15
+        guess = first_guess(np.interp(x, at, variance), floor, width)
+
+        def deviations(steps: Array) -> Deviations:  # Eq. 14
+            return Deviations(guess + steps, gram, cross, variance, floor)
+
         fit = least_squares(
-            lambda logs: Deviations(logs, gram, cross, variance, floor).errors,  # Eq. 14
-            first_guess(np.interp(x, at, variance), floor, width),
-            lambda logs: Deviations(logs, gram, cross, variance, floor).slopes().T,
+            lambda steps: deviations(steps).errors,
+            np.zeros_like(guess),
+            jac=lambda steps: deviations(steps).slopes().T,
             ftol=0.01,
             max_nfev=10,
         )
-        error = np.mean(fit.fun**2) / 2 + np.mean(mean_errors**2) / 2  # Eq. 13
-        return error, support_gp(x, length_scale, gram, weights, fit.x, offset)
+        error = np.mean(fit.fun**2) / 2 + np.mean(mean_errors[read] ** 2) / 2  # Eq. 13
+        return error, support_gp(x, length_scale, gram, weights, guess + fit.x, offset)
 
     return min(map(solve, WIDTHS), key=lambda result: result[0])[1]
 

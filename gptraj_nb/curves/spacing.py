@@ -49,7 +49,11 @@ def zigzags(u: Array, y: Array, sizes: Array, spreads: Array) -> Array:
     squares = np.add.reduceat(bends**2, starts)
     alternate = np.add.reduceat(bends * np.roll(bends, 1, axis=0), starts) < -squares / 2
     sharp = squares > (CREDIBLE_NOISE * spreads) ** 2 * (sizes[:, None] - 2)
-    return alternate & sharp & (sizes[:, None] <= FEW_POINTS)
+    # Points much closer together than the rest do show the noise, and cannot be interpolated.
+    steps = np.diff(u, append=1)
+    steps[starts + sizes - 1] = 1
+    apart = np.minimum.reduceat(steps, starts) * (sizes - 1) > 1 / 3
+    return alternate & sharp & (apart & (sizes <= FEW_POINTS))[:, None]
 
 
 def polyline(u: Array, y: Array) -> tuple[Array, Array]:

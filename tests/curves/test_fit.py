@@ -184,3 +184,10 @@ def test_a_matern_fit_takes_a_series_too_long_for_the_kernel_matrix():
 def test_an_unknown_kernel_is_refused(fit):
     with pytest.raises(ValueError, match="matern32"):
         fit(*wave(40), kernel="rbf")
+
+
+@pytest.mark.parametrize("size", SIZES)
+def test_many_readings_at_two_places(size):
+    x = np.arange(size) % 2
+    gp = gt.fit_gp(x, np.random.default_rng(0).normal(x, 0.1))
+    np.testing.assert_allclose(gp.mean([0, 1]), [0, 1], atol=0.1)

@@ -176,6 +176,13 @@ def test_a_zigzag_that_tracks_agree_on_is_not_called_noise(size, jitter, turn):
     assert model.noise.max() < 1
 
 
+def test_close_points_that_disagree_are_noise_and_no_zigzag():
+    t = np.array([0, 9.55, 9.58, 9.581, 9.99, 9.995, 9.996, 9.998, 10])
+    mean, variance = gt.learn([gt.Track((-1.0) ** np.arange(9), t)]).exact(U)
+    assert abs(mean).max() < 1.5
+    assert variance.max() < 4
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [

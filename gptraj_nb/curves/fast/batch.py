@@ -32,7 +32,7 @@ class Smoothed(NamedTuple):
 
 
 class Runs(NamedTuple):
-    """Tracks cut into runs of consecutive points. The last of each is padded, far outside [0, 1]."""
+    """Tracks cut into runs of consecutive points. Each last one is padded, far outside [0, 1]."""
 
     u: Array  # (RUN, runs)
     y: Array  # (D, RUN, runs)
