@@ -15,6 +15,7 @@ from gptraj_nb.reading.values import as_text, mostly, sample, small_numbers
 
 HOUR, DAY = 3600, 86400
 
+_SERIAL_1970 = 25569
 _HALF_DAY = r" ?[aApP][mM]$"
 _OFFSET = r"(?P<sign>[-+−])(?P<hours>\d\d?):?(?P<minutes>\d\d)?"
 _ZONE = rf" ?(?:(?:UTC|GMT)? ?{_OFFSET}|Z|UTC|GMT)(?: \([^()]*\))?$"
@@ -35,7 +36,13 @@ def is_date(column: pd.Series) -> bool:
     # 20240131 on its own could be a counter, unless the column is called a date.
     optional = "?" if matching([str(column.name)], DATE) else ""
     compact = rf"{_COMPACT}([T ]?\d{{6}}([.,]\d+)?({_ZONE})?){optional}"
-    return column.dtype.kind == "M" or mostly(column, rf"{compact}|.*({_DATE}).*")
+    written = mostly(column, rf"{compact}|.*({_DATE}).*")
+    return column.dtype.kind == "M" or written or _is_serial(column)
+
+
+def _is_serial(column: pd.Series) -> bool:
+    """Whether a column that is called a date counts a spreadsheet's days, from 1982 to 2064."""
+    return "date" in str(column.name).lower() and mostly(column, r"[3-5]\d{4}([.,]\d+)?")
 
 
 def without_zone(column: pd.Series) -> tuple[pd.Series, Array | float]:
@@ -113,6 +120,8 @@ def _in_24_hours(seconds: Array, text: pd.Series) -> Array:
 def read_dates(column: pd.Series, dayfirst: bool | None) -> Array:
     if column.dtype.kind == "M":
         return as_seconds(column)
+    if _is_serial(column):
+        return ((small_numbers(column) - _SERIAL_1970) * DAY).round(3)
     try:  # ISO 8601 throughout is the usual case, and Arrow reads it many times faster
         return as_seconds(pa.array(column).cast(pa.timestamp("us")).to_numpy(zero_copy_only=False))
     except pa.ArrowInvalid:

@@ -6,6 +6,7 @@ import io
 import json
 import re
 import tempfile
+import warnings
 import zipfile
 from pathlib import Path
 from xml.etree import ElementTree
@@ -33,7 +34,8 @@ def workbook(content: bytes) -> dict[str, pd.DataFrame]:
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     tables = {}
     for name in book.sheet_names:
-        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        with warnings.catch_warnings(action="ignore"):  # newer releases warn about merged cells
+            sheet = book.get_sheet_by_name(name)
         rows = [row for row in sheet.iter_rows() if row.count("") < len(row)] if sheet.end else []
         used = [column for column in zip(*rows, strict=True) if column.count("") < len(column)]
         text = io.StringIO()

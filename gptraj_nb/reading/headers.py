@@ -40,7 +40,9 @@ def usual_width(rows: Rows) -> tuple[int, int]:
 
 def score(row: list[str]) -> tuple[int, int]:
     """How many usual column names, and how many different words, a row holds."""
-    texts = {cell for cell in row if cell.strip() and not _VALUE.fullmatch(cell.strip())}
+    texts = {cell for cell in map(str.strip, row) if cell and not _VALUE.fullmatch(cell)}
+    if not texts:
+        return 0, 0
     usual = sum(map(is_usual, sorted(texts, key=lambda text: (len(text), text))[:50]))
     mostly_values = 2 * len(texts) < sum(bool(cell.strip()) for cell in row)
     return (0, 0) if mostly_values and usual < 2 else (usual, len(texts))

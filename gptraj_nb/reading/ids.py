@@ -100,9 +100,10 @@ class _Trial:
         )
 
     def _counts_within_frames(self, name: str) -> bool:
+        if len(np.unique(self.motion.t)) > len(self.table) / 2:
+            return False
         frames = pd.Series(small_numbers(self.table[name])).groupby(self.motion.t)
-        sizes = frames.size()
-        return bool(sizes.median() > 1 and (frames.max() - frames.min() + 1 == sizes).all())
+        return bool((frames.max() - frames.min() + 1 == frames.size()).all())
 
     def breaks(self, id: Names, finer: Names) -> bool:
         return any(self.motion.cuts(self.ids(id), self.ids(finer)) or ())

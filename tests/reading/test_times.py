@@ -62,6 +62,8 @@ def test_offsets_are_ahead_of_utc(read, text):
         {"date": "2024-05-01 10:00", "time": ["10:00:00", "10:00:30"]},
         {"date": "2024-05-01 10:00", "time": ["00:00:00", "00:00:30"]},
         {"date": "20240501", "time": ["100000", "100030"]},
+        {"date": 45413, "time": ["10:00:00", "10:00:30"]},
+        {"DateTime": 45413 + np.array([36000, 36030]) / 86400},
     ],
 )
 def test_a_date_and_a_clock(read, columns):
