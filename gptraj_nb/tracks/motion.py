@@ -14,6 +14,8 @@ STILL = 0.15
 CLEAR = 30
 # In twice the time, the squared distance grows 4 times in travel, 2 in drift and 1 in jitter.
 DIRECTED, STRAIGHT = 2.5, 3.5
+# A slow track is drift only if its path is this many times its extent.
+WANDERING = 1.5
 # Fewer fixes cannot show that they are only jitter.
 FEWEST_FOR_JITTER = 6
 # Where the units are known: a ship at anchor keeps within 500 m and under half a knot.
@@ -84,7 +86,8 @@ def parked(stack: Stack, motion: Motion, still: float | None, on_earth: bool) ->
     slow = on_earth & swings(size, time)
     if still is not None:
         stays = size < still * time
-        jitters, slow = jitters & stays, slow | (stays & (motion.cruise < still))
+        wanders = stack.total(stack.lengths) > WANDERING * size
+        jitters, slow = jitters & stays, slow | (stays & wanders & (motion.cruise < still))
     return jitters | (slow & (motion.growth < STRAIGHT))
 
 

@@ -168,3 +168,11 @@ def test_tracks_of_different_dimensions_are_refused():
 def test_nothing_to_cut():
     assert len(gt.trips([])) == 0
     assert gt.trips([gt.Track(np.full((5, 2), np.nan)), *bends(1)]).report.parked == 1
+
+
+def test_a_slow_boat_that_gets_somewhere_is_not_parked():
+    ferry = gt.datasets.ferry()
+    line = np.linspace([0, 0], [900, 0], len(ferry[0]))
+    noisy = (np.random.default_rng(seed).normal(line, 20) for seed in range(10))
+    slow = [gt.Track(points, ferry[0].times(), frame=ferry.frame) for points in noisy]
+    assert gt.trips(ferry + slow).report.parked == 0
