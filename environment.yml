@@ -17,7 +17,7 @@ dependencies:
   - psutil>=5.9
   - pyarrow>=16
   - pyproj>=3.6
-  - python-calamine>=0.12
+  - python-calamine>=0.6
   - scipy>=1.14
   - shapely>=2.1
   - threadpoolctl>=3.5
