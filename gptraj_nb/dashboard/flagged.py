@@ -70,10 +70,10 @@ def _name(row: Any) -> str:
 def _verdict(row: Any) -> str:
     facts = {
         "Route": "none" if row.route is None else row.route,
-        "Anomaly score": f"{markup.number(row.anomaly)} sd",
+        "Score": f"{markup.number(row.anomaly)} sd",
         "Start": markup.time(row.start),
         "End": markup.time(row.end),
         "Worst at": markup.time(row.strays_when),
     }
-    head = _name(row), f"flagged: {row.reason}" if row.flagged else "not flagged"
-    return markup.table(head, facts.items())
+    title = f"{_name(row)}: {f'flagged, {row.reason}' if row.flagged else 'not flagged'}"
+    return markup.tag("h3", title) + markup.table([], facts.items())

@@ -112,7 +112,8 @@ def _words(columns: Any) -> str:
 
 
 def _answer(fix: dict[str, Any]) -> str:
+    labels = PICKERS | {"coords": "Position"}
     return "; ".join(
-        f"{PICKERS.get(name, name)}: {SETTINGS[name][value] if name in SETTINGS else _words(value)}"
+        f"{labels.get(name, name)}: {SETTINGS[name][value] if name in SETTINGS else _words(value)}"
         for name, value in fix.items()
     )

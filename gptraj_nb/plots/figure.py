@@ -43,6 +43,10 @@ class Panel:
     ground: Ground | None = None  # a Map or a Camera
     sketch: bool = False  # dragging draws a stroke
 
+    def __post_init__(self) -> None:
+        if self.z:  # A canvas cannot follow the turning of a 3-D panel.
+            self.__dict__.update(traces=self.layers, behind=(), painted=())
+
     @property
     def layers(self) -> list[Trace]:
         return [*self.behind, *self.painted, *self.traces]

@@ -57,7 +57,8 @@ class DrawView(View):
 
     def _panel(self, plane: Plane) -> Panel:
         state, work, forecast = self.session.state, self.session.work, self.forecast
-        chosen = None if state.route is None else [state.route]
+        route = forecast.nearest if forecast else state.route
+        chosen = None if route is None else [route]
         painted, data = plane.routes(self.session.routes, state.level, work.colours, chosen)
         if forecast is not None:
             if forecast.route is not None and self._u[-1] < 1:

@@ -111,7 +111,7 @@ class LiveView(View):
             "color": list(map(self._hue, moving)),
             "line": {"color": edges, "width": 2},
         }
-        return dots | {"hoverinfo": "text", "text": [as_text(_name(each)) for each in moving]}
+        return dots | {"hoverinfo": "text", "text": [as_text(each.id) for each in moving]}
 
     def _hue(self, each: Moving) -> str:
         return self.session.work.colours.get(each.row.route, GREY)
@@ -120,9 +120,9 @@ class LiveView(View):
         replay, count = self._replay, markup.count
         rows = []
         for each in sorted(moving, key=lambda each: np.nan_to_num(each.row.arrival, nan=np.inf)):
-            rows.append(
-                (markup.keyed(_name(each), self._hue(each), "dot"), self._arrival(each.row))
-            )
+            route = "no route" if each.row.route is None else each.row.route
+            name = markup.keyed(each.id, self._hue(each), "dot"), markup.tag("small", route)
+            rows.append((markup.tag("div", *name), self._arrival(each.row)))
         self.readout.value = markup.table([f"{len(rows)} under way", "Arrival, 90%"], rows)
         alarms = [
             (
@@ -136,7 +136,7 @@ class LiveView(View):
         self.key.value = markup.legend(
             markup.keyed("a trip so far", INK),
             markup.keyed("one that has raised an alarm", FLAG),
-            markup.keyed(f"its forecast's {level:.0%} band", INK, "band"),
+            markup.keyed(f"the forecast's {level:.0%} band", INK, "band"),
             markup.keyed("all traffic", PALE, "thin"),
         )
 
@@ -148,10 +148,6 @@ class LiveView(View):
 
     def _when(self, time: float, date: bool = False) -> str:
         return markup.time(shown_times(time, self.session.work.recordings.clock)[()], date)
-
-
-def _name(each: Moving) -> str:
-    return f"{each.id}, {'no route' if each.row.route is None else each.row.route}"
 
 
 @lru_cache(maxsize=1)

@@ -61,7 +61,7 @@ class RoutesView(View):
         rows = rows if route is None else rows[rows["route"] == route]
         self.strange.show(work, rows)
         show(self.key, self.strange.choice is None)
-        show(self.facts, route is not None)
+        show(self.facts, route is not None and self.strange.choice is None)
         self.readout.value = self.route_table()
         self.facts.value = self._facts(route)
         self.key.value = self._key()
