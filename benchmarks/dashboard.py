@@ -62,7 +62,8 @@ def repaints(tab: Any, network: bool) -> Iterator[list[str]]:
     yield slide("Live: time, a step on", "Time")
     yield slide("Live: time, a jump", "Time", "PageDown")
     tab.visit("Adapt")
-    yield repaint("Adapt: via-points", tab.slider("Via").get_by_role("slider"), ["ArrowRight"] * 4)
+    more = ["Home", *["ArrowRight"] * 4]
+    yield repaint("Adapt: via-points", tab.slider("Via").get_by_role("slider"), more)
     tab.visit("Edit")
     yield slide("Edit: place to split", "Split at")
     tab.visit("Pooled vs combined")

@@ -18,7 +18,7 @@ PICKERS = {
     "decimal": "Decimal mark",
     "order": "Order of rows",
 }
-PYTHON = re.compile(r"\b[a-z_]+=|\b[a-z_]{2,}\(|\b(gt|pandas|tracks|scene)\.[a-z]|\blearn_scene\b")
+PYTHON = re.compile(r"\w=|[a-z]{2}\(|\b(gt|gptraj_nb|numpy)\.\w|pandas|learn_scene|read_tracks")
 
 
 def plain(message: str) -> str:

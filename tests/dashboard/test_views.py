@@ -1,5 +1,7 @@
 """The widgets, worked from Python."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -64,13 +66,14 @@ def test_a_model_without_tracks_says_which_views_need_them(opened):
         (b'{"format": "gptraj_nb", "vers', "damaged"),
         (b"track_id,t,x,y\n1,0,1,1\n2,1,3,3\n", "two points"),
         (b"\x89PNG", "pixels"),
+        (b"\x93NUMPY", "NumPy file"),
     ],
 )
 def test_a_bad_file_keeps_the_model_and_gets_no_python(opened, content, message):
     app = opened(content)
     assert message in app.shell.status.value and 'role="alert"' in app.shell.status.value
     assert app.session.work is app.session.first.work
-    assert "=" not in app.shell.status.value.partition(">")[2]
+    assert not re.search(r"=|numpy\.|\w\(", app.shell.status.value.partition(">")[2])
 
 
 def test_a_doubtful_file_waits_for_its_picker(opened):
