@@ -82,9 +82,8 @@ def _observations(placed: Placed, y: Array) -> tuple[Array, Array, Array]:
     if sizes.min() >= FEWEST_POINTS:
         return u, y, sizes
     tracks = zip(*(np.split(values, sizes.cumsum()[:-1]) for values in (u, y)), strict=True)
-    inputs, values = zip(
-        *(t if len(t[0]) >= FEWEST_POINTS else polyline(*t) for t in tracks), strict=True
-    )
+    enough = (polyline(*track) if len(track[0]) < FEWEST_POINTS else track for track in tracks)
+    inputs, values = zip(*enough, strict=True)
     return np.concatenate(inputs), np.concatenate(values), np.array([len(u) for u in inputs])
 
 

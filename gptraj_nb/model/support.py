@@ -33,8 +33,8 @@ def compressed(moments: Moments, support: int | None) -> list[GP]:
     route = _Targets.of(moments.mean.T, moments.variance.T)
     for support in CANDIDATES[bisect_left(CANDIDATES[:-1], True, key=route.within_reach) :]:
         gps, variance = compress_many(*_read([moments], support))
-        errors = np.sqrt(variance[:, :: len(variance.T) // (GRID_POINTS - 1)]) - route.deviation
-        if (np.abs(errors) <= route.deviation_limit(support)).all():
+        on_grid = variance if variance.shape[1] == GRID_POINTS else variance[:, ::2]
+        if (np.abs(np.sqrt(on_grid) - route.deviation) <= route.deviation_limit(support)).all():
             break
     return gps
 
@@ -66,8 +66,8 @@ class _Targets(NamedTuple):
 
     mean: Array
     deviation: Array
-    average: Array
-    scale: Array
+    average: Array  # (D, 1): of the deviation
+    scale: Array  # what errors are shares of: the deviation, if it is not tiny
 
     @classmethod
     def of(cls, mean: Array, variance: Array) -> "_Targets":

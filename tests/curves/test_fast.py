@@ -70,6 +70,14 @@ def test_so_is_one_with_a_gap(seed, size, gap):
     assert differences([wandering(seed, size, seed % 2, gap)])[0] < 0.06
 
 
+@pytest.mark.parametrize("rows", [[0], [-1], [0, -1], [0, 1, 2], [7]], ids=str)
+@pytest.mark.parametrize("size", [20, 80])
+def test_so_is_one_that_misses_values_of_one_coordinate(size, rows):
+    points = wandering(0, size, even=True).points.copy()
+    points[rows, 1] = np.nan
+    assert differences([gt.Track(points)])[0] < 0.02
+
+
 @seeded
 @given(seeds)
 def test_a_tracks_fit_does_not_depend_on_the_others(seed):

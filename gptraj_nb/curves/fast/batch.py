@@ -80,6 +80,7 @@ class Batch:
         return Batch(self.u[rows], self.y.compress(rows, axis=0), *(part[chosen] for part in kept))
 
     def zigzags(self) -> Array:
+        """Which curves are to be interpolated."""
         if self.sizes.min() > spacing.FEW_POINTS:
             return np.full(self.scale.shape, False)
         spreads = np.linalg.norm(self.scale, axis=1, keepdims=True)
@@ -87,7 +88,7 @@ class Batch:
         return spacing.zigzags(self.u, self.y, self.sizes, spreads)
 
     def inputs(self, track: int) -> Array:
-        return self.u[self.starts[track] : self.starts[track] + self.sizes[track]]
+        return self.u[self.starts[track] : self.ends[track] + 1]
 
     def runs(self) -> Runs:
         counts = -(-self.sizes // RUN)
@@ -100,6 +101,10 @@ class Batch:
     @cached_property
     def starts(self) -> Array:
         return self.sizes.cumsum() - self.sizes
+
+    @cached_property
+    def ends(self) -> Array:
+        return self.sizes.cumsum() - 1
 
     @cached_property
     def energy(self) -> Array:
@@ -118,9 +123,6 @@ class Batch:
     @cached_property
     def gaps(self) -> Array:
         """Each track's longest stretch with no point."""
-        steps = self.u.copy()
-        steps[1:] -= self.u[:-1]
-        steps[self.starts] = np.maximum(
-            self.u[self.starts], 1 - self.u[self.starts + self.sizes - 1]
-        )
+        steps = np.diff(self.u, prepend=0)
+        steps[self.starts] = np.maximum(self.u[self.starts], 1 - self.u[self.ends])
         return np.maximum.reduceat(steps, self.starts)

@@ -21,7 +21,7 @@ DAMPING = 0.003
 
 
 class Layout(NamedTuple):
-    """What curves with the same K support points and M places share; the last four by width."""
+    """What curves with the same K support points and M places share."""
 
     x: Array  # (K,): the support points
     at: Array  # (M,): where the curves are read
@@ -78,12 +78,13 @@ def _fit_variance(
     gram, cross = layout.gram[choice], layout.cross[choice]
     nearest = np.rint(layout.x.clip(0, 1) * (len(layout.at) - 1)).astype(int)
     logs = sigpr.first_guess(targets[:, nearest], floors, WIDTHS[choice])
-    damping = DAMPING * len(layout.at) / len(gram) * np.eye(1 + len(gram))
-    fit = sigpr.Deviations(logs, gram, cross, targets, floors)
+    some = slice(None, None, 2 if len(layout.at) > 2 * len(gram) else 1)  # Enough to steer by.
+    thinned = gram, cross[:, some].copy(), targets[:, some], floors
+    damping = DAMPING * len(layout.at[some]) / len(gram) * np.eye(1 + len(gram))
     # The closer the support points, the better the first guess, and the dearer a step.
     for _ in range(3 if len(gram) < 25 else 2 if len(gram) < 100 else 1):
+        fit = sigpr.Deviations(logs, *thinned)
         slopes = fit.slopes()
         step = np.linalg.solve(slopes @ slopes.mT + damping, slopes @ fit.errors[:, :, None])
         logs -= step[:, :, 0].clip(-2, 2)  # The linear model of the logs holds no further.
-        fit = sigpr.Deviations(logs, gram, cross, targets, floors)
-    return logs, fit.variance
+    return logs, sigpr.Deviations(logs, gram, cross, targets, floors).variance

@@ -17,7 +17,8 @@ from gptraj_nb.curves.spacing import (
 
 def short_and_even(batch: Batch) -> Array:
     """Whether each track divides [0, 1] evenly, but for rounding in its times, into few steps."""
-    return (batch.gaps * (batch.sizes - 1) < 1 + 1e-4) & (batch.sizes <= SHORT)
+    whole = batch.u[batch.ends] - batch.u[batch.starts] == 1
+    return whole & (batch.gaps * (batch.sizes - 1) < 1 + 1e-4) & (batch.sizes <= SHORT)
 
 
 def fit_even(batch: Batch, grid: int) -> Smoothed:
