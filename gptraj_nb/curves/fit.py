@@ -49,11 +49,21 @@ def fit_gp(
         return search.gp(search.refined(search.candidates()), model)
     start = search.gp(search.candidates(), model)
     bounds = min(span * search.shortest, start.length_scale), span * LONGEST_LENGTH_SCALE
-    return climb(start, bounds, learn_noise=noise is None)
+    return _climb(start, bounds, noise is None, unit=1, tolerance=1e-5)
 
 
 def climb(start: GP, length_scales: tuple[float, float], learn_noise: bool = True) -> GP:
     """The local maximum of Eq. 4 that gradient steps reach from `start`, within these bounds."""
+    # From far down a steep slope, a first step as long as the gradient would leap over peaks.
+    return _climb(
+        start, length_scales, learn_noise, max(np.linalg.norm(start.gradient()).item(), 1), 1e-9
+    )
+
+
+def _climb(
+    start: GP, length_scales: tuple[float, float], learn_noise: bool, unit: float, tolerance: float
+) -> GP:
+    """Gains in Eq. 4 count in this `unit`, and the climb ends at one below the `tolerance`."""
     # From steps to the logs of amplitude², length scale and noise. A step is about a standard
     # error, and a longer length scale takes the amplitude along the likelihood's ridge.
     axes = np.array([[0.3, 1.25, 0], [0, 0.5, 0], [0, 0, learn_noise * 2 / np.sqrt(len(start.x))]])
@@ -69,11 +79,11 @@ def climb(start: GP, length_scales: tuple[float, float], learn_noise: bool = Tru
 
     def loss(steps: Array) -> tuple[float, Array]:
         gp = moved(steps)
-        return start.log_likelihood - gp.log_likelihood, -gp.gradient() @ axes
+        return (start.log_likelihood - gp.log_likelihood) / unit, -gp.gradient() @ axes / unit
 
     lengths = np.log(np.divide(length_scales, start.length_scale)) / axes[1, 1]
     bounds = [(-LONGEST_CLIMB, LONGEST_CLIMB), lengths, (-LONGEST_CLIMB, LONGEST_CLIMB)]
-    options = {"ftol": 1e-5, "gtol": 1e-2, "maxfun": 100}
+    options = {"ftol": tolerance, "gtol": 1000 * tolerance, "maxfun": 100}
     result = minimize(
         loss, np.zeros(3), jac=True, method="L-BFGS-B", bounds=bounds, options=options
     )

@@ -7,6 +7,7 @@ from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Matern, WhiteK
 
 import gptraj_nb as gt
 from gptraj_nb.curves.sparse import SparseGP
+from gptraj_nb.lessons.regression import readings
 from measures import rmse
 from samples import U
 
@@ -191,3 +192,12 @@ def test_many_readings_at_two_places(size):
     x = np.arange(size) % 2
     gp = gt.fit_gp(x, np.random.default_rng(0).normal(x, 0.1))
     np.testing.assert_allclose(gp.mean([0, 1]), [0, 1], atol=0.1)
+
+
+@pytest.mark.parametrize("noise", [0.05, 0.2, 0.3, 0.5, 0.7, 1.5])
+def test_a_climb_from_afar_ends_on_a_peak(noise):
+    x, y = readings()
+    for length_scale in (0.5, 1.5, 2, 5, 8, 15):
+        end = gt.climb(gt.GP(x, y, y.std(), length_scale, noise**2, y.mean()), (0.1, 20))
+        assert abs(end.gradient()).max() < 0.02
+        assert end.length_scale > 0.5
