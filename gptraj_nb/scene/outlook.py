@@ -9,12 +9,14 @@ from gptraj_nb.arrays import Array
 from gptraj_nb.model.matching import Corridors
 from gptraj_nb.model.paths import on_grid
 from gptraj_nb.scene import kalman
-from gptraj_nb.scene.following import Follower, normalised
+from gptraj_nb.scene.following import Follower, greatest, normalised
 from gptraj_nb.scene.kalman import PACE, PACE_RENEWAL, PHASE, SURGE
 from gptraj_nb.scene.timetable import SURGE_RATE
 
 # A guess less likely than this adds nothing to an outlook.
 UNLIKELY = 1e-3
+# Log odds that leave little doubt.
+DECISIVE = 4.0
 # Evenly likely values of a standard normal, at which an uncertain phase is tried.
 NODES = ndtri((np.arange(7) + 0.5) / 7)
 NODES /= NODES.std()
@@ -41,8 +43,11 @@ class Outlook(NamedTuple):
 
     def shares(self, guesses: Array) -> Array:
         """Each guess's part of its owner's probability."""
-        weights = guesses["prior"] + self.factors.evidence * (guesses["weight"] - guesses["prior"])
-        return np.exp(normalised(guesses["owner"], weights))
+        owner, evidence = guesses["owner"], guesses["weight"] - guesses["prior"]
+        behind = greatest(owner, evidence)[owner] - evidence
+        # It is slight evidence that the model misjudges, so the factor wanes as evidence grows.
+        behind *= self.factors.evidence ** (DECISIVE / (DECISIVE + behind))
+        return np.exp(normalised(owner, guesses["prior"] - behind))
 
     def probabilities(self, guesses: Array) -> Array:
         """Shape (owners, routes + 1). The last column is for no route."""

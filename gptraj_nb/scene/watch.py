@@ -191,4 +191,4 @@ class Watch:
         """The speed from one fix to another, as a share of the most that goes unquestioned."""
         # Over less than the usual interval, a coarse clock makes any speed.
         elapsed = max(end.t - start.t, self.interval if self.interval < math.inf else 0)
-        return start.apart(end) / (rules.fastest * elapsed + rules.jitter)
+        return start.apart(end) / (rules.fastest * elapsed + rules.jitter or math.inf)

@@ -188,3 +188,8 @@ def test_nothing_in_gives_nothing_out():
 def test_bad_arguments_are_refused(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_routes_that_go_nowhere_do_not_divide_by_zero():
+    scene = gt.Scene({"post": gt.learn([gt.Track(np.ones((9, 2)), np.arange(9))] * 3)})
+    assert not scene.monitor().update(0, np.arange(9), np.ones((9, 2)))["flagged"].any()
