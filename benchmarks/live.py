@@ -136,9 +136,9 @@ def main():
         "ferry": (gt.learn_scene(ferry[:150]), ferry[150:], 180.0),
         "buses": (gt.learn_scene(traffic.buses(160)), traffic.buses(600, seed=1), 180.0),
         "flights": (gt.learn_scene(traffic.flights(180)), traffic.flights(300, seed=1), 180.0),
-        "cars, 3 s ahead": (gt.learn_scene(gt.datasets.crossing(per_route=50)), cars, 3.0),
+        "cars": (gt.learn_scene(gt.datasets.crossing(per_route=50)), cars, 3.0),
     }
-    print("Errors are ratios of means / of medians; positions are 3 minutes ahead.")
+    print("Errors are ratios of means / of medians; positions are 3 minutes (cars: 3 s) ahead.")
     header = ["arrival to neighbours'", "position to neighbours'", "to constant velocity's"]
     rows = (accuracy(name, *parts) for name, parts in sets.items())
     table(["set", *header, "90% arrival holds", "95% band holds"], rows)
@@ -162,7 +162,7 @@ def main():
     )  # fmt: skip
     table(["ferry", "alarms on the harbour", "median share seen", "on its own", "seen"], rows)
 
-    junction = sets["cars, 3 s ahead"][0]
+    junction = sets["cars"][0]
     u = np.linspace(0, 1, 400)
     dense = [
         replace(car, points=interpolated(car.t, car.points, u * car.t[-1]), t=u * car.t[-1])

@@ -10,32 +10,20 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gptraj_nb.arrays import Array, as_floats, as_seconds, as_times, as_vector
+from gptraj_nb.arrays import Array, as_seconds, as_vector
 from gptraj_nb.scene.alarms import readings
+from gptraj_nb.scene.feed import Batch, Row
 from gptraj_nb.scene.watch import Fix, Rules, Trip, Watch
 from gptraj_nb.threads import one_blas_thread
 from gptraj_nb.tracks.angles import whole_turns
 from gptraj_nb.tracks.stack import SILENCE
-from gptraj_nb.tracks.track import Track, shown_times
+from gptraj_nb.tracks.track import Track
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from gptraj_nb.scene.scene import Scene
 
-COLUMNS = [
-    "start",
-    "route",
-    "probability",
-    "progress",
-    "early",
-    "arrival",
-    "late",
-    "anomaly",
-    "flagged",
-    "reason",
-]
-PARKED = (math.nan, None, *[math.nan] * 6, False, "parked")
 OBJECTS_AT_ONCE = 256
 # Finished trips are learned when they would add this share to the scene's tracks.
 LOT = 0.05
@@ -59,6 +47,7 @@ class Monitor:
         self.false_alarm, self.learn = false_alarm, learn
         self._watches: dict[Hashable, Watch] = {}
         self._finished: list[Track] = []
+        # The last update's time, that of the last search for silent objects, and their interval.
         self._now, self._swept, self._interval = math.inf, -math.inf, math.inf
         self._use(scene)
 
@@ -86,31 +75,27 @@ class Monitor:
         A geographic scene takes longitude and latitude. A late, repeated, empty or wild fix
         changes nothing, and gets its object's latest row.
         """
-        names, times, dated, points = self._checked(ids, t, points)
-        usable = np.isfinite(times) & ~np.isinf(points).any(axis=1) & ~np.isnan(points).all(axis=1)
-        fixes = list(map(Fix, times.tolist(), points.tolist()))
+        batch = Batch.of(ids, t, points, self._scene.dimensions, self._scene.frame)
+        names, fixes = batch.ids, list(map(Fix, batch.t.tolist(), batch.points.tolist()))
         queues: dict[Hashable, deque[int]] = {}
-        for row in np.flatnonzero(usable)[np.argsort(times[usable], kind="stable")].tolist():
+        for row in (usable := batch.usable).tolist():
             queues.setdefault(names[row], deque()).append(row)
         rows: list[Any] = [None] * len(names)
         # An object's fixes must be taken in turn, so each round takes one of every object.
-        while due := [
-            row for queue in queues.values() for row in self._next(queue, names, fixes, rows)
-        ]:
+        while due := [k for name in queues for k in self._next(name, queues[name], fixes, rows)]:
+            watches = [self._watches[names[row]] for row in due]
             for start in range(0, len(due), OBJECTS_AT_ONCE):
-                some = due[start : start + OBJECTS_AT_ONCE]
-                self._follow([self._watches[names[row]] for row in some])
-            for row in due:
-                rows[row] = self._row(self._watches[names[row]])
-        for row in np.flatnonzero(~usable).tolist():
-            rows[row] = self._row(self._watches.get(names[row]))
+                self._follow(watches[start : start + OBJECTS_AT_ONCE])
+            for row, watch in zip(due, watches, strict=True):
+                rows[row] = self._row(watch)
+        rows = [row or self._row(self._watches.get(names[k])) for k, row in enumerate(rows)]
         if queues:
-            self._tidy(list(queues), times[usable].max())
-        return _table(names, times, rows, dated)
+            self._tidy(list(queues), batch.t[usable[-1]])
+        return batch.table(rows)
 
     @one_blas_thread()
     def ahead(self, spans: Any) -> Ahead:
-        """Where each object under way will be, this long after its last fix."""
+        """Where each object under way will be, this long after its last move."""
         spans = as_vector(as_seconds(spans), "spans")
         if not len(spans) or (spans < 0).any():
             raise ValueError("spans must be one or more durations, none of them negative.")
@@ -139,48 +124,17 @@ class Monitor:
         self._rules = Rules.of(self._follower, scene.limits, limit, noise)
         self._periods = scene[self._labels[0]].periods
 
-    def _checked(self, ids: Any, t: Any, points: Any) -> tuple[list, Array, bool, Array]:
-        try:
-            (times, dated), points = as_times(t), as_floats(points)
-        except (TypeError, ValueError) as error:
-            raise ValueError(
-                f"points must be numbers, and t numbers or datetimes: {error}"
-            ) from error
-        one = isinstance(ids, str) or not hasattr(ids, "__len__")
-        names = ids.tolist() if hasattr(ids, "tolist") else ids
-        dimensions = self._scene.dimensions
-        if points.ndim < 2 and (dimensions == 1 or points.size in (0, dimensions)):
-            points = points.reshape(-1, dimensions)
-        if points.ndim != 2 or points.shape[1] != dimensions:
-            raise ValueError(f"points must have shape (fixes, {dimensions}), not {points.shape}.")
-        names = [names] * len(points) if one else list(names)
-        times = np.full(len(points), times) if times.ndim == 0 else times
-        if not (len(points),) == (len(names),) == times.shape:
-            raise ValueError(
-                f"There are {len(points)} points, {len(names)} ids and times of shape "
-                f"{times.shape}. Give one of each for every fix."
-            )
-        if (frame := self._scene.frame) is not None:
-            off_earth = (np.abs(points[:, :2]) > [360, 90]).any(axis=1)
-            if len(points) > 1 and off_earth.all():
-                raise ValueError(
-                    "This scene is geographic. Give longitude and latitude, not metres."
-                )
-            points[off_earth] = np.nan
-            points = frame.to_metres(points)
-        return names, times, dated, points
-
-    def _next(self, queue: deque[int], names: list, fixes: list[Fix], rows: list) -> list[int]:
+    def _next(self, name: Hashable, queue: deque[int], fixes: list[Fix], rows: list) -> list[int]:
         """Answer an object's fixes up to the first that needs the filter, and return that one."""
         while queue:
             row = queue.popleft()
-            fix, watch = fixes[row], self._watches.get(names[row])
+            fix, watch = fixes[row], self._watches.get(name)
             if any(self._periods):
                 near = np.nan_to_num(watch.latest.point if watch else self._follower.centre)
                 turns = whole_turns(np.nan_to_num(near - fix.point), self._periods)
                 fix = Fix(fix.t, (fix.point + turns).tolist())
             if watch is None:
-                self._watches[names[row]] = Watch(fix, fix, Trip(fix, fix))
+                self._watches[name] = Watch(fix, fix, Trip(fix, fix))
                 return [row]
             if watch.moves(fix, self._rules, self._leaves(watch, fix)):
                 return [row]
@@ -194,7 +148,7 @@ class Monitor:
         corridors = self._scene.scorer.corridors
         end, sd = corridors.mean[reading.nearest, -1], corridors.sd[reading.nearest, -1]
         before, now = np.nanmean((([watch.latest.point, fix.point] - end) / sd) ** 2, axis=1)
-        return now > max(before, self._rules.limit**2) and before < self._rules.limit**2
+        return before < self._rules.limit**2 < now
 
     def _follow(self, watches: list[Watch]) -> None:
         """Show the filter the latest fix of each."""
@@ -216,12 +170,14 @@ class Monitor:
         for trip, fix, reading in zip(trips, fixes, found, strict=True):
             trip.moved(fix, reading, self._rules, follower)
 
-    def _row(self, watch: Watch | None) -> tuple:
+    def _row(self, watch: Watch | None) -> Row:
         if not (watch and (trip := watch.trip) and (reading := trip.reading)):
-            return PARKED
-        times = (watch.latest.t + span for span in (reading.early, reading.median, reading.late))
-        route = self._labels[reading.route], reading.probability, reading.progress
-        return trip.first.t, *route, *times, trip.anomaly, bool(trip.reason), trip.reason
+            return Row()
+        spans = reading.early, reading.median, reading.late
+        early, arrival, late = (watch.latest.t + span for span in spans)
+        place = self._labels[reading.route], reading.probability, reading.progress
+        alarm = trip.anomaly, bool(trip.reason), trip.reason
+        return Row(trip.first.t, *place, early, arrival, late, *alarm)
 
     def _tidy(self, heard: list, latest: float) -> None:
         """Forget the silent, and gather the trips that have ended."""
@@ -261,21 +217,3 @@ def _scatter(guesses: Array, trips: list[Trip]) -> None:
     ends = np.cumsum(np.bincount(guesses["owner"])).tolist()
     for trip, start, end in zip(trips, [0, *ends], ends, strict=False):
         trip.guesses = guesses.take(order[start:end])
-
-
-def _table(names: list, times: Array, rows: list[tuple], dated: bool) -> "pd.DataFrame":
-    import pandas as pd
-
-    values = zip(*rows, strict=True) if rows else [()] * len(COLUMNS)
-    columns: dict[str, Any] = {
-        "id": names,
-        "time": times,
-        **dict(zip(COLUMNS, values, strict=True)),
-    }
-    for name in ("probability", "progress", "anomaly"):
-        columns[name] = np.array(columns[name], dtype=float)
-    for name in ("time", "start", "early", "arrival", "late"):
-        columns[name] = shown_times(columns[name], "dates" if dated else "numbers")
-    columns["flagged"] = np.array(columns["flagged"], dtype=bool)
-    columns["route"] = pd.Series(columns["route"], dtype=object)
-    return pd.DataFrame(columns)

@@ -1,6 +1,6 @@
 """Calibrating forecasts on trips that the routes have not seen.
 
-The filter is too sure on some data and too shy on other, so three factors are fitted for each
+The filter is too sure on some data and too shy on other, so its `Factors` are fitted for each
 scene. That takes a moment, and so waits until they are first needed.
 """
 
