@@ -61,7 +61,7 @@ def sigpr(
             np.zeros_like(guess),
             jac=lambda steps: deviations(steps).slopes().T,
             ftol=0.01,
-            max_nfev=10,
+            max_nfev=20,
         )
         error = np.mean(fit.fun**2) / 2 + np.mean(mean_errors[read] ** 2) / 2  # Eq. 13
         return error, support_gp(x, length_scale, gram, weights, guess + fit.x, offset)

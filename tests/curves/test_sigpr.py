@@ -67,3 +67,10 @@ def test_a_route_of_one_dimension_is_a_curve():
         assert rmse(curve.predict(U)[1] ** 0.5, variance**0.5) < 0.06
     with pytest.raises(ValueError, match="one finite mean"):
         gt.sigpr(gt.learn(bends(3)))
+
+
+def test_an_even_spread_is_followed_closely():
+    even = SimpleNamespace(predict=lambda x: (np.sin(3 * x), np.full(len(x), 0.25)))
+    mean, variance = gt.sigpr(even).predict(U)
+    assert rmse(mean, np.sin(3 * U)) < 0.002
+    assert rmse(variance**0.5, 0.5) < 0.007
