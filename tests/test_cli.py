@@ -108,6 +108,20 @@ def test_the_server_keeps_to_itself_and_ends_idle_kernels(stranger):
         stop_cleanly(server, signal.SIGTERM)
 
 
+def test_an_ipv6_address_is_printed_in_brackets(stranger):
+    try:
+        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+    except OSError:
+        pytest.skip("This machine has no IPv6.")
+    (stranger["cwd"] / "empty.csv").touch()
+    with served("dashboard", "empty.csv", "--host", "::1", **stranger) as server:
+        assert server.url == f"http://[::1]:{server.port}/"
+        connection = HTTPConnection(urlsplit(server.url).netloc)
+        connection.request("GET", "/")
+        assert "kernelId" in connection.getresponse().read().decode()
+        connection.close()
+
+
 def test_another_host_needs_the_token():
     # A spelling of loopback that the command does not know, so the test exposes nothing.
     with served("dashboard", "--host", "127.1") as server:

@@ -16,7 +16,6 @@ PICKERS = {
     "geographic": "Coordinates are",
     "dayfirst": "Date order",
     "decimal": "Decimal mark",
-    "order": "Order of rows",
 }
 PYTHON = re.compile(r"\w=|[a-z]{2}\(|\b(gt|gptraj_nb|numpy)\.\w|pandas|learn_scene|read_tracks")
 

@@ -10,7 +10,7 @@ from gptraj_nb.dashboard.advice import PICKERS, plain
 from gptraj_nb.dashboard.controls import Picker, box, show
 from gptraj_nb.dashboard.shell import Shell
 from gptraj_nb.dashboard.sources import Files
-from gptraj_nb.reading import Columns, ReadError, guess_columns, listed
+from gptraj_nb.reading import Columns, ReadError, guess_columns
 from gptraj_nb.tracks.collection import Tracks
 
 # An argument's first column has the picker named in PICKERS. These are for its others.
@@ -24,7 +24,6 @@ SETTINGS: dict[str, dict[Any, str]] = {
     "geographic": {True: "degrees", False: "plain numbers"},
     "dayfirst": {True: "day first", False: "month first"},
     "decimal": {".": "point", ",": "comma"},
-    "order": {"time": "by time", "file": "as in the file"},
 }
 AUTOMATIC = ("automatic", None)
 MOST_FIXES = 6
@@ -101,14 +100,21 @@ class Form(w.Box):
         self.session.change(name, files=self.session.files.choosing(**choices))
 
 
+def _listed(columns: Any) -> tuple:
+    """An argument may hold no column, one or several, each by its name or its position."""
+    if columns is None or columns is False:
+        return ()
+    return tuple(columns) if isinstance(columns, list | tuple) else (columns,)
+
+
 def _shared(columns: Any, pickers: int) -> list[tuple[str, ...]]:
     """An argument's columns, one for each picker. The last takes all that are left."""
-    names = tuple(listed(columns))
+    names = _listed(columns)
     return [*(names[index : index + 1] for index in range(pickers - 1)), names[pickers - 1 :]]
 
 
 def _words(columns: Any) -> str:
-    return " + ".join(map(str, listed(columns))) or "none"
+    return " + ".join(map(str, _listed(columns))) or "none"
 
 
 def _answer(fix: dict[str, Any]) -> str:

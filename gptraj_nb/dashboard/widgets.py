@@ -8,9 +8,17 @@ from anywidget import AnyWidget
 from traitlets import Int
 
 from gptraj_nb.dashboard.sources import File
+from gptraj_nb.plots import widget as plot
 
 STATIC = Path(__file__).with_name("static")
 MAX_UPLOAD_BYTES = 250_000_000
+
+
+def _script(name: str) -> str:
+    """With the plot's guard against a browser that is slow to load it."""
+    return "\n".join(
+        path.read_text("utf-8") for path in (plot.STATIC / "patience.js", STATIC / name)
+    )
 
 
 class Messenger(AnyWidget):
@@ -30,7 +38,7 @@ class Upload(Messenger):
     Events: "piece" with the share sent; "sent", after which `take` has the files; "failed".
     """
 
-    _esm = STATIC / "upload.js"
+    _esm = _script("upload.js")
     limit = Int(MAX_UPLOAD_BYTES).tag(sync=True)
 
     def __init__(self) -> None:
@@ -54,7 +62,7 @@ class Page(Messenger):
     Events: "opened" when a browser shows the page; "pick" with the arguments of a `markup.link`.
     """
 
-    _esm = STATIC / "page.js"
+    _esm = _script("page.js")
     _css = STATIC / "style.css"
 
     def download(self, name: str, content: bytes) -> None:

@@ -8,6 +8,7 @@ import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import SimpleNamespace
+from urllib.parse import urlsplit
 
 import numpy as np
 import pandas as pd
@@ -30,9 +31,11 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+def listening(url):
+    address = urlsplit(url)
+    with suppress(OSError), socket.create_connection((address.hostname, address.port)):
+        return True
+    return False
 
 
 def alive(process):
@@ -61,7 +64,7 @@ def served(*arguments, launcher=("-m", "gptraj_nb"), **popen):
         try:
             url = wait_for(address, 4 * PATIENCE_SECONDS)[0]  # It learns the harbour first.
             # Jupyter prints its address before it accepts connections.
-            wait_for(lambda: listening(port))
+            wait_for(lambda: listening(url))
             yield SimpleNamespace(url=url, port=port, process=process, kernels=kernels, log=log)
         finally:
             if process.poll() is None:
@@ -72,8 +75,9 @@ def served(*arguments, launcher=("-m", "gptraj_nb"), **popen):
 class Tab:
     """A browser tab on the dashboard. `faults` collects errors, alerts and outside requests."""
 
-    def __init__(self, browser, url, width=1366, height=768):
-        self.page = page = browser.new_page(viewport={"width": width, "height": height})
+    def __init__(self, browser, url, script=""):
+        self.page = page = browser.new_page(viewport={"width": 1366, "height": 768})
+        page.add_init_script(script or ";")
         self.faults = faults = []
         self.asked, self.leave = 0, True
         own = ("blob:", "data:", url.rpartition("/")[0])

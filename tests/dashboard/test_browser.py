@@ -463,7 +463,10 @@ def test_a_reload_asks_first_and_reads_the_file_again(browser, tmp_path, lanes):
     file.write_bytes(lanes(["old"]))
     with served("dashboard", file) as server:
         file.write_bytes(lanes(["a", "b"]))
-        tab = Tab(browser, server.url)
+        # As on a busy CPU, every widget's script misses anywidget's deadline.
+        tab = Tab(
+            browser, server.url, "AbortSignal.timeout = AbortSignal.timeout.bind(AbortSignal, 0)"
+        )
         tab.says("16 trips · 2 routes", ".summary")
         tab.visit("Edit")
         tab.pick("Route", "a")

@@ -87,6 +87,15 @@ def test_a_doubtful_file_waits_for_its_picker(opened):
     assert np.diff(app.session.work.trips[0].t).tolist() == [86400] * 5
 
 
+def test_an_answer_by_positions_fills_the_pickers(opened):
+    app = opened("".join(f"{t} {k} {t + k}.5 {k}.5 7\n" for k in (1, 2) for t in range(9)).encode())
+    form = app.view.form
+    app.shell.act(lambda: form._choose({"id": 1, "time": 0, "coords": [2, 3]}))
+    calm(app)
+    assert [picker.label for picker in form.pickers["time"]] == ["0", "none"]
+    assert "2 tracks" in app.view.readout.value
+
+
 def test_a_failed_download_keeps_the_work(app, monkeypatch, tmp_path):
     monkeypatch.setenv("GPTRAJ_DATA", str(tmp_path))
     before = app.session.work

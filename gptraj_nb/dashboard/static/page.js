@@ -27,4 +27,4 @@ function render({ model, el }) {
   return () => document.removeEventListener("click", clicked, true);
 }
 
-export default { render };
+export default { initialize, render };

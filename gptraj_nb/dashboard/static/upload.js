@@ -56,4 +56,4 @@ function render({ model, el }) {
   return () => events.forEach((type) => document.removeEventListener(type, dropped));
 }
 
-export default { render };
+export default { initialize, render };

@@ -84,14 +84,11 @@ class RoutesView(View):
     def _panel(self, plane: Plane, route: Hashable, chosen: list) -> Panel:
         state, work, routes = self.session.state, self.session.work, self.session.routes
         behind = drawing.all_traffic(work, plane) if route is None or plane.x is not None else []
-        if route is not None:
-            behind = behind + drawing.route_traffic(work, plane, route, work.colours[route])
-            routes = (
-                routes
-                if plane.x is not None or work.scene.dimensions == 1
-                else {route: routes[route]}
-            )
+        if route is not None and plane.x is None and work.scene.dimensions > 1:
+            routes = {route: routes[route]}
         painted, data = plane.routes(routes, state.level, work.colours, chosen or None)
+        if route is not None:
+            painted = drawing.route_traffic(work, plane, route, work.colours[route]) + painted
         if self._marked:
             painted = [flagged.marks(work, plane, self._marked), *painted]
         if self.samples.value and chosen:

@@ -54,14 +54,22 @@ function drawTrace(pen, { x, y, line, fillcolor }, across, up) {
   // Lines of one device pixel are painted several times faster than wider ones.
   const lineWidth = line.width > 1 ? line.width : 1 / devicePixelRatio;
   Object.assign(pen, { strokeStyle: line.color, fillStyle: fillcolor, lineWidth, lineJoin: "round" });
+  // Which edges of the panel a pixel lies beyond, as bits. Lines beyond one edge are skipped.
+  const beyond = ({ start, length }, pixel) => (pixel < start) + 2 * (pixel > start + length);
+  let [lastX, lastY, lastEdges, down, drawn] = [NaN, NaN, 0, false, false];
   pen.beginPath();
   for (let i = 0; i <= x.length; i++) {
-    if (!Number.isNaN(x[i] + y[i])) {
-      const move = Number.isNaN(x[i - 1] + y[i - 1]) ? "moveTo" : "lineTo";
-      pen[move](across.toPixel(x[i]), up.toPixel(y[i]));
-    } else if (!fillcolor) {
+    const [px, py] = [across.toPixel(x[i]), up.toPixel(y[i])];
+    const edges = fillcolor ? 0 : beyond(across, px) + 4 * beyond(up, py);
+    const shown = !Number.isNaN(px + py + lastX + lastY) && !(edges & lastEdges);
+    if (shown && !down) pen.moveTo(lastX, lastY);
+    if (shown) pen.lineTo(px, py);
+    [lastX, lastY, lastEdges, down] = [px, py, edges, shown];
+    drawn ||= shown;
+    if (drawn && !fillcolor && Number.isNaN(px + py)) {
       pen.stroke(); // A stroke for each track, so that crowded places come out darker.
       pen.beginPath();
+      drawn = false;
     }
   }
   if (fillcolor) pen.fill();
