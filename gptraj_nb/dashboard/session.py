@@ -5,6 +5,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
+from weakref import WeakSet
 
 from gptraj_nb.dashboard.sources import Files
 from gptraj_nb.dashboard.workspace import Workspace
@@ -37,7 +38,7 @@ class Session:
         self.state = self.first = state
         self.past: deque[tuple[str, State]] = deque(maxlen=MOST_UNDOS)
         self.future: list[tuple[str, State]] = []
-        self.saved = {state.work}
+        self.saved = WeakSet([state.work])
 
     @property
     def work(self) -> Workspace:

@@ -128,7 +128,7 @@ def test_every_flagged_trip_is_marked_and_answers_a_click(app):
     click = Gesture(0, np.zeros((1, 2)), np.zeros(1), "flagged", starts[3])
     app.shell.act(lambda: app.view.on_click(click))
     assert app.view.strange.choice == rows[3]
-    assert f"flagged: {table['reason'][rows[3]]}" in app.view.strange.verdict.value
+    assert f"flagged, {table['reason'][rows[3]]}" in app.view.strange.verdict.value
 
 
 def test_a_drawn_track_joins_its_route_and_keeps_the_dates(app):

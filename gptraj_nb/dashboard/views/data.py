@@ -48,6 +48,7 @@ class DataView(View):
         self.actions = [self.routes, self.align, box("group", self.learn, self.score)]
         self.form, self.table = Form(shell), w.HTML()
         self.above = [self.table]
+        self._contents: object = None
 
     def redraw(self) -> Figure:
         work, files = self.session.work, self.session.state.files
@@ -70,6 +71,8 @@ class DataView(View):
 
     def _preview(self, files: Files) -> Figure:
         self.form.show(files)
+        if files.contents is not self._contents:
+            self.routes.choice, self.align.choice, self._contents = None, None, files.contents
         if files.tables:
             title = f"{files.name}: {markup.count(files.rows, 'row')}"
             self.table.value = _table(title, files.tables[0])

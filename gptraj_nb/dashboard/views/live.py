@@ -57,6 +57,7 @@ class LiveView(View):
         replay = self._replay = _replay(work, state.false_alarm)
         first, last = replay.t[[0, -1]]
         if work.recordings is not self._shown:
+            self.shell.progress("Starting the monitor")
             self.time.max = min(int(STEPS_A_TRIP * (last - first) / replay.usual), MOST_STEPS)
             self._shown = work.recordings
             self._seek(replay.busiest)
