@@ -61,14 +61,14 @@ def learn(
             yield unwrapped(job, periods, centre)
 
     with progress("Learning", total) as advance:
-        moments = _summarise(None, align, first)
+        moments, paths = summarise_placed(placed_to_learn(None, first, align))
         advance(moments.count)
         centre, template = moments.mean.mean(axis=0), moments if align == "elastic" else None
         for part in in_order(partial(_summarise, template, align), later(), executor):
             moments = moments.merge(part)
             advance(part.count)
     note_periods(asked, periods)
-    warn_of_mixture(moments, unwrapped(list(calibration.tracks.values()), periods))
+    warn_of_mixture(moments, unwrapped(list(calibration.tracks.values()), periods), paths)
     return RouteModel(moments, support, align, frame, periods=periods, calibration=calibration)
 
 

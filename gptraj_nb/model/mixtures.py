@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist
 
 from gptraj_nb.arrays import Array
 from gptraj_nb.model.moments import Moments
+from gptraj_nb.tracks.motion import STILL
 from gptraj_nb.tracks.place import Placed, place
 from gptraj_nb.tracks.track import Track
 from gptraj_nb.tracks.trips import trips
@@ -23,19 +24,25 @@ FEWEST = 3
 TRIP_SAMPLE, ROUTE_SAMPLE = 6, 64
 
 
-def warn_of_mixture(moments: Moments, sample: Sequence[Track]) -> None:
-    """Warn if a random `sample` of the moments' tracks is clearly several trips or routes."""
-    if moments.count > 1 and _within(moments, TIGHT):
-        return
-    if (moments.count == 1 or not _within(moments, BLURRED)) and _recordings(sample[:TRIP_SAMPLE]):
+def warn_of_mixture(moments: Moments, sample: Sequence[Track], paths: Array) -> None:
+    """Warn if the moments' tracks are clearly not one trip each along one route.
+
+    `sample` is a random one of them, and `paths` (tracks, slices, D) are the first few's GP means.
+    """
+    suspect = moments.count == 1 or not _within(moments, BLURRED) or _in_step(moments.mean)
+    if suspect and _recordings(sample[:TRIP_SAMPLE]):
         problem = "hold several trips each"
-    elif several_routes(moments, place(sample[:ROUTE_SAMPLE]).at(np.linspace(0, 1, 17))):
+    elif not _within(moments, TIGHT) and several_routes(
+        moments, place(sample[:ROUTE_SAMPLE]).at(np.linspace(0, 1, 17))
+    ):
         problem = "follow several routes"
+    elif _one_odd(paths):
+        problem = "include an odd or partial one"
     else:
         return
     warnings.warn(
         f"These tracks seem to {problem}, and learn averages them into one. learn_scene cuts "
-        "recordings into trips and finds their routes.",
+        "recordings into trips, finds their routes and sets odd ones aside.",
         stacklevel=3,
     )
 
@@ -89,6 +96,22 @@ def _recordings(tracks: Sequence[Track]) -> bool:
     """Whether the tracks hold several trips. A lone movement may pause, and so may any signal."""
     allowed = CLEARLY if len(tracks) == 1 and tracks[0].frame is None else 1.5
     return tracks[0].dimensions > 1 and len(trips(tracks)) > allowed * len(tracks)
+
+
+def _in_step(mean: Array) -> bool:
+    """Whether the mean pauses on the way or covers its ground again and again, as that of
+    recordings that keep to one timetable does."""
+    steps, margin = np.linalg.norm(np.diff(mean, axis=0), axis=1), len(mean) // 8
+    pauses = (steps[margin:-margin] < STILL * steps.mean()).mean() > TIGHT
+    return bool(pauses or steps.sum() > CLEARLY * np.linalg.norm(np.ptp(mean, axis=0)))
+
+
+def _one_odd(paths: Array) -> bool:
+    """Whether one of many paths adds clearly more to the spread than all the others together."""
+    squares = ((paths - paths.mean(axis=0)) ** 2).sum(axis=(1, 2))
+    return len(paths) > CLEARLY * FEWEST and squares.max() > CLEARLY * (
+        squares.sum() - squares.max()
+    )
 
 
 def _within(moments: Moments, share: float) -> bool:

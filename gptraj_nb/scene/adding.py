@@ -13,7 +13,7 @@ from gptraj_nb.model.learn import learn
 from gptraj_nb.model.route import RouteModel
 from gptraj_nb.model.summarise import checked
 from gptraj_nb.scene import calibration
-from gptraj_nb.scene.fragments import is_fragment, with_fragments
+from gptraj_nb.scene.fragments import is_fragment, teaches, with_fragments
 from gptraj_nb.scene.judging import judge
 from gptraj_nb.tracks.fixes import without_wild_fixes
 from gptraj_nb.tracks.track import Track
@@ -57,7 +57,7 @@ def added(scene: "Scene", tracks: Iterable[Track]) -> tuple[dict[Hashable, Route
         model = reduce(
             RouteModel.add, (known[k] for k in np.flatnonzero(own & whole)), scene[labels[route]]
         )
-        if len(parts := np.flatnonzero(own & ~whole)):
+        if len(parts := np.flatnonzero(own & ~whole & teaches(found.stretch))):
             model = replace(model, moments=with_fragments(model.moments, on_stretches.take(parts)))
         routes[labels[route]] = model
     rows = whole & ~odd

@@ -58,14 +58,17 @@ def _paths(trips: Sequence[Track]) -> Array:
 
 def _lanes(paths: Array, rows: Array, one_unit: bool) -> list[Array]:
     """Split a corridor until no part has distinct parts."""
-    lanes, waiting = [], [rows]
+    # A trip recorded twice would pass for a lane with no width. The sort has put copies together.
+    first = np.append(True, np.diff(paths[rows], axis=0).any(axis=(1, 2)))
+    distinct, lanes = paths[rows[first]], np.zeros(first.sum(), dtype=int)
+    waiting = [np.arange(len(distinct))]
     while waiting:
-        rows = waiting.pop()
-        if (split := best_split(paths[rows], one_unit)).strength >= 1:
-            waiting += [rows[part] for part in members(split.parts)]
+        some = waiting.pop()
+        if (split := best_split(distinct[some], one_unit)).strength >= 1:
+            waiting += [some[part] for part in members(split.parts)]
         else:
-            lanes.append(rows)
-    return lanes
+            lanes[some] = some[0]
+    return [rows[lane] for lane in members(lanes[first.cumsum() - 1])]
 
 
 def _more(

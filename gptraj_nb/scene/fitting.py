@@ -15,7 +15,7 @@ from gptraj_nb.model.summarise import summarise_placed
 from gptraj_nb.progress import progress
 from gptraj_nb.scene import screening
 from gptraj_nb.scene.calibration import FALSE_ALARM, held_out_scores, threshold
-from gptraj_nb.scene.fragments import is_fragment, mere_stretches, with_fragments
+from gptraj_nb.scene.fragments import is_fragment, mere_stretches, teaches, with_fragments
 from gptraj_nb.scene.judging import judge
 from gptraj_nb.scene.scoring import Scorer
 from gptraj_nb.tracks.angles import Periods
@@ -72,13 +72,11 @@ def fit_routes(
     if not len(rest := np.flatnonzero((final < 0) & (discovered | (groups >= 0)))):
         return Fitted(routes, align, final, 0, scores)
     found = judge(scorer, placed.take(rest), None if discovered else groups[rest, None] == numbers)
-    joins = np.flatnonzero(found.anomaly <= threshold(scores, scorer, FALSE_ALARM))
-    final[rest[joins]], on_stretches = (
-        numbers[found.route[joins]],
-        found.trips.within(*found.stretch.T),
-    )
-    for k in np.unique(found.route[joins]):
-        own = on_stretches.take(joins[found.route[joins] == k])
+    joins = found.anomaly <= threshold(scores, scorer, FALSE_ALARM)
+    final[rest[joins]] = numbers[found.route[joins]]
+    on_stretches, teachers = found.trips.within(*found.stretch.T), joins & teaches(found.stretch)
+    for k in np.unique(found.route[teachers]):
+        own = on_stretches.take(np.flatnonzero(teachers & (found.route == k)))
         routes[k] = routes[k]._replace(moments=with_fragments(routes[k].moments, own))
     return Fitted(routes, align, final, int(is_fragment(found.stretch[joins]).sum()), scores)
 

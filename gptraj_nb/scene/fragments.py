@@ -10,19 +10,25 @@ from gptraj_nb.model.matching import PROBES, readings
 from gptraj_nb.model.moments import Moments
 from gptraj_nb.model.paths import Paths, on_grid
 from gptraj_nb.model.slices import GRID, combine_joint
-from gptraj_nb.scene.calibration import FALSE_ALARM, FEWEST_TRACKS, threshold
+from gptraj_nb.scene.calibration import FALSE_ALARM, threshold
 from gptraj_nb.scene.judging import judge
 from gptraj_nb.scene.scoring import Scorer
 from gptraj_nb.tracks.place import Placed
 
 # A stretch that lacks less than this of a route is the whole of it.
 SLACK = PROBES[1] / 2
-# A short route's ends scatter at most this many times as far as those of the route it runs along.
-REGULAR_ENDS = 2.0
+# A fragment that covers less of a route than this could be any trip that happens to pass by.
+LEAST_TO_LEARN = 0.2
+# Fragments that begin and end at random spread wider than their route, by at least this factor.
+RAGGED = 1.5
 
 
 def is_fragment(stretch: Array) -> Array:
     return np.diff(stretch)[..., 0] < 1 - SLACK
+
+
+def teaches(stretch: Array) -> Array:
+    return np.diff(stretch)[..., 0] >= LEAST_TO_LEARN
 
 
 def with_fragments(route: Moments, trips: Placed) -> Moments:
@@ -55,15 +61,14 @@ def mere_stretches(scorer: Scorer, smooth: Sequence[Array]) -> Array:
     lengths = np.linalg.norm(np.diff(central, axis=1), axis=2).sum(axis=1)
     u = np.tile(np.linspace(0, 1, slices), count)
     as_trips = Placed(u, np.concatenate(central), u * np.nan, np.full(count, slices), lengths)
-    scatter = np.array([(r.variance[[0, -1]] + r.noise).sum(axis=1).max() for r in scorer.routes])
+    widths = np.sqrt([(route.variance.mean(axis=0) + route.noise).sum() for route in scorer.routes])
     mere, host = np.zeros(count, dtype=bool), np.arange(count)
     longer, unsettled = lengths[:, None] < (1 - SLACK) * lengths, np.ones(count, dtype=bool)
     # A route that lies along a mere stretch is tried again without it.
     while len(short := np.flatnonzero(unsettled & (longer & ~mere).any(axis=1))):
         found = judge(scorer, as_trips.take(short), longer[short] & ~mere)
         host[short] = found.route
-        regular = scorer.counts[short] >= FEWEST_TRACKS
-        regular &= scatter[short] <= REGULAR_ENDS**2 * scatter[found.route]
-        mere[short] = is_fragment(found.stretch) & (found.course.score <= limit) & ~regular
+        ragged = widths[short] > RAGGED * widths[found.route]
+        mere[short] = is_fragment(found.stretch) & (found.course.score <= limit) & ragged
         unsettled = mere[host] & ~mere
     return mere

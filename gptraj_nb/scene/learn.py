@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Hashable, Iterable, Mapping
 from concurrent.futures import Executor
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -65,7 +66,7 @@ def learn_scene(
 
     if routes is not None:
         as_count(routes, "routes", 1, min(len(trips), MAX_ROUTES))
-    groups = discover(unwrapped(trips, periods), routes)
+    groups = discover(_in_radians(unwrapped(trips, periods), periods), routes)
     groups[groups >= MAX_ROUTES] = -1  # They are numbered from the busiest.
     together = _on_one_turn(trips, groups, periods)
     fitted = fit_routes(together, groups, align, periods, executor, True, dissolve=routes is None)
@@ -101,6 +102,12 @@ def labelled_scene(
             "To discover routes instead, pass tracks.unlabelled()."
         )
     return _scene(trips, groups, fitted, dict(enumerate(labels)), support, periods)
+
+
+def _in_radians(trips: list[Track], periods: Periods) -> list[Track]:
+    """So that the unit of an angle does not decide how much it counts beside the position."""
+    scales = np.array([2 * np.pi / period if period else 1.0 for period in periods])
+    return [replace(trip, points=trip.points * scales) for trip in trips] if any(periods) else trips
 
 
 def _on_one_turn(trips: Tracks, groups: Array, periods: Periods) -> list[Track]:

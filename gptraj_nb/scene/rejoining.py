@@ -1,4 +1,5 @@
-"""Cutting recordings with the routes in view: a halt in mid-route does not end a trip."""
+"""Cutting recordings with the routes in view: a halt in mid-route is part of a trip, and a wait
+at either end is not."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -19,25 +20,53 @@ if TYPE_CHECKING:
 
 # A halt of more than this many times the trip's own moving time ends the trip wherever it is.
 LONGEST_HALT = 3
+ANY_STOP = float(np.finfo(float).tiny)
 
 
 def cut_on_routes(scene: "Scene", recordings: Tracks) -> tuple[Cut, Verdicts | None]:
     """The trips, cut as the scene's own were, and the verdicts on them."""
-    trips, recording, bad_fixes = pieces = cut(recordings, scene.limits)
-    if (found := scene.verdicts(trips)) is None:
+    pieces = cut(recordings, scene.limits)
+    if (found := scene.verdicts(pieces.trips)) is None:
         return pieces, None
+    return _trimmed(scene, *_rejoined(scene, pieces, found))
+
+
+def _rejoined(scene: "Scene", pieces: Cut, found: Verdicts) -> tuple[Cut, Verdicts]:
+    trips, recording, bad_fixes = pieces
     firsts = np.flatnonzero(~_resumed(scene, pieces, found))
     bounds = np.append(firsts, len(trips))
     several = np.flatnonzero(np.diff(bounds) > 1)
     joined = [_joined(trips[bounds[k] : bounds[k + 1]]) for k in several]
     if (of_joined := scene.verdicts(joined)) is None:
         return pieces, found
-    pool, order = [*trips, *joined], firsts.copy()
+    order = firsts.copy()
     order[several] = len(trips) + np.arange(len(joined))
-    report = replace(cast(TripReport, trips.report), trips=len(order))
-    mended = Tracks((pool[k] for k in order), trips.names, report)
-    pieces = Cut(mended, recording[firsts], np.add.reduceat(bad_fixes, firsts))
+    pieces = Cut(
+        _mixed(trips, joined, order), recording[firsts], np.add.reduceat(bad_fixes, firsts)
+    )
     return pieces, found.mixed(of_joined, order)
+
+
+def _trimmed(scene: "Scene", pieces: Cut, found: Verdicts) -> tuple[Cut, Verdicts]:
+    """A trip that is late only for standing before it set off or after it arrived loses that."""
+    trips, limit = pieces.trips, scene.threshold(FALSE_ALARM)
+    late = np.flatnonzero((found.anomaly > limit) & (found.timing.delay > 0))
+    legs, owner, _ = cut([trips[k] for k in late.tolist()], scene.limits._replace(stop=ANY_STOP))
+    late, shorter = late[np.unique(owner)], []
+    for k, own in zip(late.tolist(), np.unique(owner), strict=True):
+        first, last = (legs[leg] for leg in np.flatnonzero(owner == own)[[0, -1]].tolist())
+        shorter.append(trips[k].part((trips[k].t >= first.t[0]) & (trips[k].t <= last.t[-1])))
+    if (of_shorter := scene.verdicts(shorter)) is None:
+        return pieces, found
+    order, normal = np.arange(len(trips)), np.flatnonzero(of_shorter.anomaly <= limit)
+    order[late[normal]] = len(trips) + normal
+    return pieces._replace(trips=_mixed(trips, shorter, order)), found.mixed(of_shorter, order)
+
+
+def _mixed(trips: Tracks, others: list[Track], order: Array) -> Tracks:
+    """The trips with these numbers, among `trips` followed by `others`."""
+    pool, report = [*trips, *others], replace(cast(TripReport, trips.report), trips=len(order))
+    return Tracks((pool[k] for k in order), trips.names, report)
 
 
 def _resumed(scene: "Scene", pieces: Cut, found: Verdicts) -> Array:

@@ -27,6 +27,7 @@ from gptraj_nb.scene.report import SceneReport
 from gptraj_nb.scene.scoring import Scorer
 from gptraj_nb.tracks.angles import common_periods
 from gptraj_nb.tracks.collection import Tracks, default_names
+from gptraj_nb.tracks.fixes import without_wild_fixes
 from gptraj_nb.tracks.frame import Frame
 from gptraj_nb.tracks.place import Placed, place
 from gptraj_nb.tracks.track import Track
@@ -56,6 +57,8 @@ class Scene(Mapping[Hashable, RouteModel]):
     def __post_init__(self) -> None:
         if not self.routes:
             raise ValueError("A scene needs at least one route.")
+        if not isinstance(self._first, RouteModel):
+            raise ValueError(f"A scene holds route models, not a {type(self._first).__name__}.")
         routes = {label: self._first.comparable(model) for label, model in self.routes.items()}
         names = tuple(self.names or default_names(self.dimensions, self.frame))
         if len(names) != self.dimensions:
@@ -86,11 +89,12 @@ class Scene(Mapping[Hashable, RouteModel]):
     def classify(self, tracks: Iterable[Track]) -> list:
         """The likeliest route's label for each track, whole or a fragment."""
         labels = list(self)
-        return [labels[index] for found in self._judged(tracks) for index in found.route]
+        verdicts = self._judged(tracks, tamed=True)
+        return [labels[index] for found in verdicts for index in found.route]
 
     def probabilities(self, tracks: Iterable[Track]) -> Array:
         """Shape (tracks, routes), in the scene's order. They presume that one route is right."""
-        parts = (found.probabilities for found in self._judged(tracks))
+        parts = (found.probabilities for found in self._judged(tracks, tamed=True))
         return np.vstack([np.empty((0, len(self))), *parts])
 
     def anomaly(self, tracks: Iterable[Track]) -> Array:
@@ -147,8 +151,12 @@ class Scene(Mapping[Hashable, RouteModel]):
         A new label starts a new route, unless this scene's routes were discovered. A fragment
         updates the stretch that it covers, and an odd trip is left out with a warning.
         """
-        routes, scores = added(self, [track] if isinstance(track, Track) else track)
-        return self._with({**self, **routes}, normal_scores=scores) if routes else self
+        scene, stream = self, iter([track] if isinstance(track, Track) else track)
+        # A lot is scored against the routes as they stand, so it must not outgrow them.
+        while lot := list(islice(stream, 1 + sum(model.count for model in scene.values()) // 4)):
+            routes, scores = added(scene, lot)
+            scene = scene._with({**scene, **routes}, normal_scores=scores) if routes else scene
+        return scene
 
     def adopted(self, tracks: Iterable[Track]) -> list[Track]:
         """The tracks in this scene's frame, with their angles unwrapped."""
@@ -248,9 +256,11 @@ class Scene(Mapping[Hashable, RouteModel]):
             routes |= new if label == old[0] else {} if label in old else {label: model}
         return self._with(routes)
 
-    def _judged(self, tracks: Iterable[Track]) -> Iterator[Verdicts]:
+    def _judged(self, tracks: Iterable[Track], tamed: bool = False) -> Iterator[Verdicts]:
+        """In bounded lots. If `tamed`, wild fixes are left out."""
         stream = iter([tracks] if isinstance(tracks, Track) else tracks)
         with progress("Scoring", len(tracks) if isinstance(tracks, Sequence) else None) as advance:
             while some := list(islice(stream, TRACKS_AT_ONCE)):
+                some = without_wild_fixes(self.adopted(some))[0] if tamed else some
                 yield judge(self.scorer, self.placed(some))
                 advance(len(some))

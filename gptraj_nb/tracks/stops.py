@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gptraj_nb.arrays import Array
-from gptraj_nb.tracks.motion import CLEAR, STILL, Motion, swings
+from gptraj_nb.tracks.motion import CLEAR, FEWEST_FOR_JITTER, STILL, WANDERING, Motion, swings
 from gptraj_nb.tracks.stack import Stack, ratio, runs
 
 # A wait of this many times a leg looks like the end of a trip. A lone one must be long, as it may
@@ -38,8 +38,26 @@ def spells(stack: Stack, motion: Motion, breaks: Array, on_earth: bool) -> Spell
     drift = np.minimum(4 * CLEAR * motion.jitter[owner], usual / 10)
     stopped |= size < np.maximum((motion.cruise * stack.interval)[owner] / 2, drift)
     stopped |= on_earth & swings(size, stack.t[end] - stack.t[start])
+    stopped &= ~_advances(stack, start, end)
     still[~breaks] = np.repeat(stopped, end - start)
     return _grouped(still, breaks)
+
+
+def _advances(stack: Stack, start: Array, end: Array) -> Array:
+    """Whether some coordinate steadily crosses much of its range in each spell.
+
+    In mixed units the speed is that of the largest: level flight must not pass for a stop.
+    """
+    ranges = np.maximum.reduceat(stack.points, stack.first) - np.minimum.reduceat(
+        stack.points, stack.first
+    )
+    travelled = np.cumsum(np.abs(stack.steps), axis=0) - np.abs(stack.steps)
+    gained, path = (
+        np.abs(stack.points[end] - stack.points[start]),
+        travelled[end] - travelled[start],
+    )
+    steady = (gained > ranges[stack.owner[start]] / 4) & (WANDERING * gained > path)
+    return steady.any(axis=1) & (end - start >= FEWEST_FOR_JITTER)
 
 
 def shortest_stop(stack: Stack, motion: Motion, spells: Spells, long: float) -> float | None:
@@ -80,7 +98,8 @@ def _look_like_ends(stack: Stack, motion: Motion, spells: Spells) -> Array:
 
     travelled = np.append(0, np.cumsum(motion.speeds * stack.durations))
     length = (travelled[end] - travelled[start]) * ~still
-    roams = in_track(length) > ROAMING * stack.extents(stack.first, stack.last)[owner]
+    extent = stack.extents(stack.first, stack.last)[owner]
+    roams = in_track(length) > ROAMING * extent
     sides, moving = _beside(spells, np.ones(len(time))), in_track(time * ~still)
     direct = stack.apart(np.roll(start, 1), np.roll(end, -1))
     turning = (sides == 2) & (direct < TURNED_BACK * _beside(spells, length))
@@ -92,8 +111,12 @@ def _look_like_ends(stack: Stack, motion: Motion, spells: Spells) -> Array:
     leg = np.maximum(ratio(_beside(spells, time), sides), usual / 2)
     if stack.points.shape[1] == 1:  # A signal turns back and lingers at every peak.
         return several(roams & (wait > LONE_TURNING * leg), 6)
+    # A circular line never turns back, but keeps waiting where it waits longest.
+    longest = np.lexsort((wait, owner))[np.searchsorted(owner, owner, side="right") - 1]
+    at_home = stack.apart(start, start[longest]) < extent / 20
     return (
         (wait > np.where(turning, LONE_TURNING, LONE_ON_THE_WAY) * moving / 2)
+        | several(roams & at_home & (wait > leg), 3)
         | several(wait > SEVERAL_ON_THE_WAY * leg, 3)
         | several(roams & turning & (wait > SEVERAL_TURNING * leg), 2)
     )

@@ -54,7 +54,13 @@ class Track:
         rows = self._rows(points, times)
         points, times = points[rows], times[rows]
         points.flags.writeable = times.flags.writeable = False
-        clock = clock or ("none" if t is None else "dates" if dated else "numbers")
+        # `replace` passes the old kind with new times, so the times have the last word.
+        if dated:
+            clock = "dates"
+        elif t is None:
+            clock = "none"
+        elif clock is None or (clock == "none" and not _row_numbers(times)):
+            clock = "numbers"
         self.__dict__.update(points=points, t=times, clock=clock)
 
     def _check_shapes(self, points: Array, t: Array) -> None:
@@ -168,6 +174,10 @@ def shown_times(t: ArrayLike, clock: ClockKind) -> Array:
     """Times on a clock as users gave them: datetimes in UTC for dates, or else numbers."""
     t = np.asarray(t, dtype=float)
     return np.rint(t * 1e6).astype("datetime64[us]") if clock == "dates" else t
+
+
+def _row_numbers(t: Array) -> bool:
+    return len(t) == 1 or bool((t % 1 == 0).all() and (np.diff(t) == 1).any())
 
 
 def _is_missing(label: Hashable) -> bool:

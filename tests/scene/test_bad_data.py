@@ -98,3 +98,27 @@ def test_the_alignment_with_the_tighter_routes_is_picked():
     assert gt.learn_scene(paced).align == "distance"
     assert gt.learn_scene(paced, align="time").align == "time"
     assert gt.learn_scene(jittery).align == gt.learn_scene(gt.datasets.fan()).align == "time"
+
+
+def test_a_wild_fix_does_not_change_the_route_named():
+    scene = gt.learn_scene(FERRY[::2])
+    assert scene.classify(map(with_wild_fix, FERRY[1::2])) == FERRY[1::2].labels
+
+
+def test_adding_a_parked_object_teaches_nothing():
+    standing = replace(NORTH[60], points=NORTH[60].points[[0]].repeat(3, axis=0), t=[0, 10, 20])
+    assert CLEAN.add(standing)["to Manhattan"].count == 57
+
+
+def test_plain_learn_reports_a_half_trip_and_recordings_in_step():
+    with pytest.warns(UserWarning, match="odd or partial"):
+        gt.learn([NORTH[0].head(0.5), *NORTH[1:57]])
+    rng = np.random.default_rng(0)
+    shuttle = np.tile(np.concatenate([U, np.ones(60), U[::-1], np.zeros(60)]), 3)
+    with pytest.warns(UserWarning, match="several trips"):
+        gt.learn(gt.Track(rng.normal(bend(shuttle), 0.05)) for _ in range(4))
+
+
+def test_a_scene_holds_routes_only():
+    with pytest.raises(ValueError, match="not a Completion"):
+        gt.Scene({"a": CLEAN["to Manhattan"].complete(NORTH[0].head(0.5))})

@@ -155,3 +155,15 @@ def test_each_direction_of_the_ferry_is_one_route_of_the_raw_week():
     pairs = {(way, route[trip]) for way, trip in ferry_crossings(trips) if trip is not None}
     assert len(pairs) == len({number for _, number in pairs} - {-1}) == 2
     assert np.mean([number >= 0 for number in route.values()]) > 0.85
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_trips_recorded_twice_are_no_lanes(seed):
+    assert [model.count for model in gt.learn_scene(bends(5, seed=seed) * 2).values()] == [10]
+
+
+def test_the_unit_of_a_known_angle_does_not_split_a_route():
+    rng, u = np.random.default_rng(0), np.linspace(0, 1, 40)
+    walks = [np.c_[10 * u, 0 * u, 90 + 0 * u] + rng.normal(0, [0.1, 0.1, 3]) for _ in range(40)]
+    tracks = [gt.Track(rng.normal(walk, [0.01, 0.01, 0.5])) for walk in walks]
+    assert len(gt.learn_scene(tracks, period=[None, None, 360])) == 1

@@ -95,3 +95,16 @@ def test_an_elastic_scene_scores_by_shape():
     assert scene.classify(unseen) == [1] * 20 + [2] * 20
     assert scene.flag(unseen).mean() <= 0.05
     assert scene.flag(peaks(10, 4, 1.45)).all()
+
+
+@pytest.mark.parametrize("end", [0, -1])
+def test_a_wait_before_or_after_a_trip_is_no_part_of_it(end):
+    track = FERRY[1]
+    rows = np.sort(np.append(np.arange(len(track)), np.full(40, end % len(track))))
+    t = np.append(track.t, track.t[end] + np.arange(1, 41) * (70 if end else -70))
+    (row,) = (
+        SCENES["distance"]
+        .assess(replace(track, points=track.points[rows], t=np.sort(t)))
+        .itertuples()
+    )
+    assert (row.reason, row.start, row.end) == ("", *track.times()[[0, -1]])

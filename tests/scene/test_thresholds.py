@@ -36,10 +36,11 @@ def test_held_out_scores_are_those_of_routes_learned_without_the_trip():
 
 
 @pytest.mark.parametrize("seed", [0, 1, 2])
-def test_the_threshold_follows_added_tracks(seed):
+@pytest.mark.parametrize("at_once", [False, True])
+def test_the_threshold_follows_added_tracks(seed, at_once):
     tracks = bends(104, seed=seed, even=True, label="a")
     scene = gt.learn_scene(tracks[:4], align="time")
-    for track in tracks[4:]:
+    for track in [tracks[4:]] if at_once else tracks[4:]:
         scene = scene.add(track)
     assert scene["a"].count == 104
     assert scene.threshold() == pytest.approx(

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import datetime
 
 import numpy as np
@@ -58,3 +59,10 @@ def test_placing_many_tracks_is_placing_each(align):
     np.testing.assert_allclose(placed.extents, [extent for _, _, extent in each])
     ends = [track.points[[0, -1]] for track in tracks]
     np.testing.assert_allclose(placed.at(np.array([0.0, 1.0])), ends, atol=1e-9)
+
+
+def test_new_times_bring_their_own_kind_of_clock():
+    untimed, dates = gt.Track([0, 1, 2]), np.datetime64("2024-03-01") + np.arange(3)
+    changes = [{"points": [3, 4, 5]}, {"t": [0, 10, 20]}, {"t": dates}]
+    assert [replace(untimed, **change).clock for change in changes] == ["none", "numbers", "dates"]
+    assert replace(FERRY[0], t=FERRY[0].t + 60).clock == "dates"

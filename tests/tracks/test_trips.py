@@ -176,3 +176,21 @@ def test_a_slow_boat_that_gets_somewhere_is_not_parked():
     noisy = (np.random.default_rng(seed).normal(line, 20) for seed in range(10))
     slow = [gt.Track(points, ferry[0].times(), frame=ferry.frame) for points in noisy]
     assert gt.trips(ferry + slow).report.parked == 0
+
+
+def test_level_flight_is_no_stop_when_height_has_the_largest_numbers():
+    rng, u = np.random.default_rng(0), np.linspace(0, 1, 70)
+    path = np.c_[800 * u, 100 * u, 35_000 * np.interp(u, [0, 0.15, 0.85, 1], [0, 1, 1, 0])]
+    flights = [gt.Track(rng.normal(path, [0.05, 0.05, 20]), 4000 * u) for _ in range(10)]
+    assert list(gt.trips(flights)) == flights
+
+
+def test_a_circular_line_is_cut_at_its_layovers():
+    rng, stops = np.random.default_rng(0), np.linspace(0, 1, 11)
+    # Each lap has ten legs of 90 s with 25 s at each stop, and a layover of four minutes.
+    waits = np.tile(np.append(np.tile([90, 25], 10)[:-1], 240), 8)
+    reached = np.concatenate([lap + stops[1:].repeat(2) for lap in range(8)])
+    t = np.arange(0, waits.sum(), 10.0)
+    angle = 2 * np.pi * np.interp(t, np.append(0, waits.cumsum()), np.append(0, reached))
+    ring = 1000 * np.c_[np.cos(angle), np.sin(angle)]
+    assert len(gt.trips([gt.Track(rng.normal(ring, 4), t) for _ in range(3)])) == 24
