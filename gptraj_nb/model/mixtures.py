@@ -107,11 +107,9 @@ def _in_step(mean: Array) -> bool:
 
 
 def _one_odd(paths: Array) -> bool:
-    """Whether one of many paths adds clearly more to the spread than all the others together."""
+    """Whether one of many paths adds more to the spread than all the others together."""
     squares = ((paths - paths.mean(axis=0)) ** 2).sum(axis=(1, 2))
-    return len(paths) > CLEARLY * FEWEST and squares.max() > CLEARLY * (
-        squares.sum() - squares.max()
-    )
+    return len(paths) > CLEARLY * FEWEST and 2 * squares.max() > squares.sum()
 
 
 def _within(moments: Moments, share: float) -> bool:

@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 
 from gptraj_nb.arrays import Array, as_count
 from gptraj_nb.progress import progress
-from gptraj_nb.scene.corridors import corridors, members
+from gptraj_nb.scene.corridors import corridors, lengths, members, rms
 from gptraj_nb.scene.lanes import Split, best_split
 from gptraj_nb.tracks.place import place
 from gptraj_nb.tracks.track import Track
@@ -59,7 +59,8 @@ def _paths(trips: Sequence[Track]) -> Array:
 def _lanes(paths: Array, rows: Array, one_unit: bool) -> list[Array]:
     """Split a corridor until no part has distinct parts."""
     # A trip recorded twice would pass for a lane with no width. The sort has put copies together.
-    first = np.append(True, np.diff(paths[rows], axis=0).any(axis=(1, 2)))
+    apart = rms(np.diff(paths[rows], axis=0))
+    first = np.append(True, apart > 1e-9 * lengths(paths[rows[0]]))
     distinct, lanes = paths[rows[first]], np.zeros(first.sum(), dtype=int)
     waiting = [np.arange(len(distinct))]
     while waiting:

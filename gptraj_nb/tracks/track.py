@@ -1,7 +1,8 @@
 """One observed trajectory."""
 
+import math
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -31,6 +32,7 @@ class Track:
     label: Hashable
     frame: Frame | None
     clock: ClockKind
+    _complete: bool = field(init=False)  # whether no value is missing
 
     def __init__(
         self,
@@ -51,8 +53,9 @@ class Track:
                 f"{self.name} needs numbers as points, and numbers or datetimes as t: {error}"
             ) from error
         self._check_shapes(points, times)
-        rows = self._rows(points, times)
-        points, times = points[rows], times[rows]
+        if not (complete := np.isfinite(points).all()) or not _in_order(times):
+            rows = self._rows(points, times)
+            points, times = points[rows], times[rows]
         points.flags.writeable = times.flags.writeable = False
         # `replace` passes the old kind with new times, so the times have the last word.
         if dated:
@@ -61,7 +64,7 @@ class Track:
             clock = "none"
         elif clock is None or (clock == "none" and not _row_numbers(times)):
             clock = "numbers"
-        self.__dict__.update(points=points, t=times, clock=clock)
+        self.__dict__.update(points=points, t=times, clock=clock, _complete=complete)
 
     def _check_shapes(self, points: Array, t: Array) -> None:
         if points.ndim != 2 or points.size == 0:
@@ -74,10 +77,8 @@ class Track:
         if t.shape != points.shape[:1]:
             raise ValueError(f"{self.name} has {len(points)} points but times of shape {t.shape}.")
 
-    def _rows(self, points: Array, t: Array) -> Array | slice:
+    def _rows(self, points: Array, t: Array) -> Array:
         """The rows to keep, in time order."""
-        if np.isfinite(points).all() and np.isfinite(t).all() and (t[1:] >= t[:-1]).all():
-            return slice(None)
         if np.isinf(points).any():
             row = np.argwhere(np.isinf(points))[0, 0]
             raise ValueError(
@@ -112,12 +113,11 @@ class Track:
     @property
     def flaw(self) -> str | None:
         """Why no curve can be fitted to this track, or None if one can."""
-        missing = np.isnan(self.points)
         if len(self.t) == 1:
             return "only one point"
         if self.t[0] == self.t[-1]:
             return "all points at the same time"
-        if missing.any() and (~missing).sum(axis=0).min() < 2:
+        if not self._complete and (~np.isnan(self.points)).sum(axis=0).min() < 2:
             return "a coordinate with fewer than two values"
         return None
 
@@ -129,7 +129,7 @@ class Track:
     def part(self, rows: slice | Array) -> "Track":
         """Some of the rows, by a slice, a mask or their numbers, with the same id and clock."""
         points, t = self.points[rows], self.t[rows]
-        if len(t) and (t[1:] >= t[:-1]).all() and not np.isnan(points).any():
+        if self._complete and len(t) and _in_order(t):
             points.flags.writeable = t.flags.writeable = False
             return self._with(points=points, t=t)
         return replace(self, points=points, t=t)
@@ -174,6 +174,10 @@ def shown_times(t: ArrayLike, clock: ClockKind) -> Array:
     """Times on a clock as users gave them: datetimes in UTC for dates, or else numbers."""
     t = np.asarray(t, dtype=float)
     return np.rint(t * 1e6).astype("datetime64[us]") if clock == "dates" else t
+
+
+def _in_order(t: Array) -> bool:
+    return bool((t[1:] >= t[:-1]).all() and math.isfinite(t[-1] - t[0]))
 
 
 def _row_numbers(t: Array) -> bool:
