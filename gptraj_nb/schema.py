@@ -18,8 +18,8 @@ from gptraj_nb.model.route import RouteModel
 from gptraj_nb.model.slices import GRID_POINTS, slice_count
 from gptraj_nb.model.support import predictions
 from gptraj_nb.model.whole import FACTORS, Calibration
-from gptraj_nb.scene.outlook import Factors
-from gptraj_nb.scene.rehearsal import Rehearsal
+from gptraj_nb.scene.live.outlook import Factors
+from gptraj_nb.scene.live.rehearsal import Rehearsal
 from gptraj_nb.scene.scene import Scene
 from gptraj_nb.tracks.frame import Frame
 from gptraj_nb.tracks.trips import Limits

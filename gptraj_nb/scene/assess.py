@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from gptraj_nb.arrays import Array
-from gptraj_nb.scene.judging import Verdicts
-from gptraj_nb.scene.reasons import Evidence, evidence
 from gptraj_nb.scene.rejoining import cut_on_routes
+from gptraj_nb.scene.scoring.judging import Verdicts
+from gptraj_nb.scene.scoring.reasons import Evidence, evidence
 from gptraj_nb.tracks.collection import Tracks
 from gptraj_nb.tracks.track import Track, shown_times
 from gptraj_nb.tracks.trips import Cut, TripReport

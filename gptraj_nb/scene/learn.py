@@ -16,10 +16,10 @@ from gptraj_nb.model.mixtures import several_routes
 from gptraj_nb.model.route import RouteModel
 from gptraj_nb.model.summarise import as_track
 from gptraj_nb.model.whole import Calibration
-from gptraj_nb.scene.discover import discover
-from gptraj_nb.scene.fitting import Fitted, fit_routes
-from gptraj_nb.scene.rehearsal import Rehearsal
-from gptraj_nb.scene.report import SceneReport
+from gptraj_nb.scene.discovery.discover import discover
+from gptraj_nb.scene.learning.fitting import Fitted, fit_routes
+from gptraj_nb.scene.learning.report import SceneReport
+from gptraj_nb.scene.live.rehearsal import Rehearsal
 from gptraj_nb.scene.scene import Scene
 from gptraj_nb.threads import one_blas_thread
 from gptraj_nb.tracks.angles import Periods, as_periods, find_periods, note_periods, unwrapped

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from gptraj_nb.arrays import Array
-from gptraj_nb.scene.fragments import is_fragment
-from gptraj_nb.scene.judging import Verdicts, judge
+from gptraj_nb.scene.learning.fragments import is_fragment
 from gptraj_nb.scene.scene import Scene
+from gptraj_nb.scene.scoring.judging import Verdicts, judge
 from gptraj_nb.tracks.place import interpolated
 from gptraj_nb.tracks.track import Track
 

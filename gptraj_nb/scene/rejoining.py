@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 
 from gptraj_nb.arrays import Array
-from gptraj_nb.scene.calibration import FALSE_ALARM
-from gptraj_nb.scene.fragments import is_fragment
-from gptraj_nb.scene.judging import Verdicts
+from gptraj_nb.scene.learning.fragments import is_fragment
+from gptraj_nb.scene.scoring.calibration import FALSE_ALARM
+from gptraj_nb.scene.scoring.judging import Verdicts
 from gptraj_nb.tracks.collection import Tracks
 from gptraj_nb.tracks.track import Track
 from gptraj_nb.tracks.trips import Cut, TripReport, cut

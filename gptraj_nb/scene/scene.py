@@ -14,17 +14,17 @@ from gptraj_nb.model.route import RouteModel
 from gptraj_nb.model.summarise import as_track
 from gptraj_nb.model.support import compressed_together
 from gptraj_nb.progress import progress
-from gptraj_nb.scene import calibration
-from gptraj_nb.scene.adding import added
 from gptraj_nb.scene.assess import assessed
-from gptraj_nb.scene.following import Follower
-from gptraj_nb.scene.forecast import Forecast, forecast
-from gptraj_nb.scene.judging import Verdicts, judge
-from gptraj_nb.scene.monitor import Monitor
-from gptraj_nb.scene.outlook import Outlook
-from gptraj_nb.scene.rehearsal import Rehearsal
-from gptraj_nb.scene.report import SceneReport
-from gptraj_nb.scene.scoring import Scorer
+from gptraj_nb.scene.learning.adding import added
+from gptraj_nb.scene.learning.report import SceneReport
+from gptraj_nb.scene.live.following import Follower
+from gptraj_nb.scene.live.forecast import Forecast, forecast
+from gptraj_nb.scene.live.monitor import Monitor
+from gptraj_nb.scene.live.outlook import Outlook
+from gptraj_nb.scene.live.rehearsal import Rehearsal
+from gptraj_nb.scene.scoring import calibration
+from gptraj_nb.scene.scoring.course import Scorer
+from gptraj_nb.scene.scoring.judging import Verdicts, judge
 from gptraj_nb.tracks.angles import common_periods
 from gptraj_nb.tracks.collection import Tracks, default_names
 from gptraj_nb.tracks.fixes import without_wild_fixes

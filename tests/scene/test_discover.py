@@ -3,7 +3,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 import gptraj_nb as gt
-from gptraj_nb.scene.discover import discover
+from gptraj_nb.scene.discovery.discover import discover
 from measures import clustered
 from recordings import ferry_crossings, lane, network, scattered
 from samples import bends

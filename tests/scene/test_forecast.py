@@ -5,9 +5,9 @@ import pytest
 from scipy.linalg import expm
 
 import gptraj_nb as gt
-from gptraj_nb.scene import kalman
-from gptraj_nb.scene.outlook import Factors, quantiles
-from gptraj_nb.scene.rehearsal import Held, _without
+from gptraj_nb.scene.live import kalman
+from gptraj_nb.scene.live.outlook import Factors, quantiles
+from gptraj_nb.scene.live.rehearsal import Held, _without
 from traffic import buses, flights, paced
 
 BUSES, NEW = gt.learn_scene(buses(120)), buses(60, seed=1)

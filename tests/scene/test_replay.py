@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import gptraj_nb as gt
+from gptraj_nb.scene.live.replay import Replay
+from gptraj_nb.scene.live.strokes import follow_stroke
 from gptraj_nb.scene.pieces import split_trips, whole_trips
-from gptraj_nb.scene.replay import Replay
-from gptraj_nb.scene.strokes import follow_stroke
 
 NORTH, SOUTH = "to Manhattan", "to Staten Island"
 U = np.linspace(0, 1, 60)

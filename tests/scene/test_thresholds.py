@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import gptraj_nb as gt
-from gptraj_nb.scene import calibration
+from gptraj_nb.scene.scoring import calibration
 from samples import bends
 
 UNSEEN = bends(400, seed=99)

@@ -11,8 +11,8 @@ from gptraj_nb.plots.drawing import Plane
 from gptraj_nb.plots.figure import Figure, Panel
 from gptraj_nb.plots.style import INK
 from gptraj_nb.plots.widget import Gesture
-from gptraj_nb.scene.forecast import Forecast
-from gptraj_nb.scene.strokes import follow_stroke
+from gptraj_nb.scene.live.forecast import Forecast
+from gptraj_nb.scene.live.strokes import follow_stroke
 from gptraj_nb.tracks.track import Track
 
 MOST_BARS = 4

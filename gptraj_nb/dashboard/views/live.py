@@ -18,7 +18,7 @@ from gptraj_nb.plots.drawing import Plane
 from gptraj_nb.plots.figure import Figure
 from gptraj_nb.plots.style import GREY, INK, PALE, as_text
 from gptraj_nb.plots.traces import Trace
-from gptraj_nb.scene.replay import Moving, Replay
+from gptraj_nb.scene.live.replay import Moving, Replay
 from gptraj_nb.tracks.track import shown_times
 
 STEPS_A_TRIP, MOST_STEPS = 40, 10**7

@@ -19,7 +19,7 @@ from gptraj_nb.plots.drawing import FEW_ROUTES, Plane
 from gptraj_nb.plots.figure import Figure, Panel
 from gptraj_nb.plots.style import INK, PALE
 from gptraj_nb.plots.widget import Gesture
-from gptraj_nb.scene.report import SceneReport
+from gptraj_nb.scene.learning.report import SceneReport
 
 PROGRESS = np.linspace(0, 1, 101)
 SAMPLES, LARGEST_SUPPORT = 8, 50

@@ -4,9 +4,9 @@ import numpy as np
 from scipy.special import fdtri
 
 from gptraj_nb.arrays import Array
-from gptraj_nb.scene.judging import ORDINARY, judge
-from gptraj_nb.scene.scoring import Scorer
-from gptraj_nb.scene.timing import timing
+from gptraj_nb.scene.scoring.course import Scorer
+from gptraj_nb.scene.scoring.judging import ORDINARY, judge
+from gptraj_nb.scene.scoring.timing import timing
 from gptraj_nb.tracks.place import Placed
 
 MOST_SCORES = 2_000

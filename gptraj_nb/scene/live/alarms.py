@@ -8,13 +8,13 @@ from gptraj_nb.arrays import Array
 from gptraj_nb.model.clock import PLACES
 from gptraj_nb.model.matching import Corridors
 from gptraj_nb.model.paths import on_grid
-from gptraj_nb.scene.following import Follower, claimants
-from gptraj_nb.scene.kalman import PHASE
-from gptraj_nb.scene.outlook import UNLIKELY, Outlook
-from gptraj_nb.scene.rehearsal import ARRIVAL_LEVEL
-from gptraj_nb.scene.scoring import Scorer
-from gptraj_nb.scene.timetable import SURGE_RATE, Timetable
-from gptraj_nb.scene.timing import WORST_OF_SEVEN
+from gptraj_nb.scene.live.following import Follower, claimants
+from gptraj_nb.scene.live.kalman import PHASE
+from gptraj_nb.scene.live.outlook import UNLIKELY, Outlook
+from gptraj_nb.scene.live.rehearsal import ARRIVAL_LEVEL
+from gptraj_nb.scene.live.timetable import SURGE_RATE, Timetable
+from gptraj_nb.scene.scoring.course import Scorer
+from gptraj_nb.scene.scoring.timing import WORST_OF_SEVEN
 
 # A standstill is measured against this share of a trip, the shortest leg that `assess` times.
 LEG = 0.25

@@ -7,7 +7,7 @@ import numpy as np
 from gptraj_nb.arrays import Array
 from gptraj_nb.model.route import RouteModel
 from gptraj_nb.model.slices import GRID
-from gptraj_nb.scene.forecast import Forecast
+from gptraj_nb.scene.live.forecast import Forecast
 from gptraj_nb.scene.scene import Scene
 from gptraj_nb.tracks.place import interpolated, place
 from gptraj_nb.tracks.track import Track

@@ -13,10 +13,10 @@ from gptraj_nb.arrays import Array, as_seconds, as_share, as_vector
 from gptraj_nb.model.band import Band
 from gptraj_nb.model.conditioned import Completion
 from gptraj_nb.model.slices import GRID
-from gptraj_nb.scene import kalman
-from gptraj_nb.scene.following import Follower, thinned
-from gptraj_nb.scene.kalman import PHASE
-from gptraj_nb.scene.outlook import Outlook, quantiles
+from gptraj_nb.scene.live import kalman
+from gptraj_nb.scene.live.following import Follower, thinned
+from gptraj_nb.scene.live.kalman import PHASE
+from gptraj_nb.scene.live.outlook import Outlook, quantiles
 from gptraj_nb.threads import one_blas_thread
 from gptraj_nb.tracks.fixes import without_wild_fixes
 from gptraj_nb.tracks.place import interpolated

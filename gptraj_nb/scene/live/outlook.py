@@ -8,10 +8,10 @@ from scipy.special import ndtr, ndtri
 from gptraj_nb.arrays import Array
 from gptraj_nb.model.matching import Corridors
 from gptraj_nb.model.paths import on_grid
-from gptraj_nb.scene import kalman
-from gptraj_nb.scene.following import Follower, greatest, normalised
-from gptraj_nb.scene.kalman import PACE, PACE_RENEWAL, PHASE, SURGE
-from gptraj_nb.scene.timetable import SURGE_RATE
+from gptraj_nb.scene.live import kalman
+from gptraj_nb.scene.live.following import Follower, greatest, normalised
+from gptraj_nb.scene.live.kalman import PACE, PACE_RENEWAL, PHASE, SURGE
+from gptraj_nb.scene.live.timetable import SURGE_RATE
 
 # A guess less likely than this adds nothing to an outlook.
 UNLIKELY = 1e-3

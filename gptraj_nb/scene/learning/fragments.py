@@ -10,9 +10,9 @@ from gptraj_nb.model.matching import PROBES, readings
 from gptraj_nb.model.moments import Moments
 from gptraj_nb.model.paths import Paths, on_grid
 from gptraj_nb.model.slices import GRID, combine_joint
-from gptraj_nb.scene.calibration import FALSE_ALARM, threshold
-from gptraj_nb.scene.judging import judge
-from gptraj_nb.scene.scoring import Scorer
+from gptraj_nb.scene.scoring.calibration import FALSE_ALARM, threshold
+from gptraj_nb.scene.scoring.course import Scorer
+from gptraj_nb.scene.scoring.judging import judge
 from gptraj_nb.tracks.place import Placed
 
 # A stretch that lacks less than this of a route is the whole of it.

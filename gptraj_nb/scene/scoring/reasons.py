@@ -8,8 +8,8 @@ from scipy.spatial import KDTree
 
 from gptraj_nb.arrays import Array
 from gptraj_nb.model.slices import GRID
-from gptraj_nb.scene.judging import Verdicts, judge
-from gptraj_nb.scene.scoring import Scorer, power_mean
+from gptraj_nb.scene.scoring.course import Scorer, power_mean
+from gptraj_nb.scene.scoring.judging import Verdicts, judge
 from gptraj_nb.tracks.place import Placed, by_distance
 
 # A standstill is looked for in each of these parts of a trip's length.

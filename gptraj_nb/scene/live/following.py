@@ -11,10 +11,10 @@ import numpy as np
 from gptraj_nb.arrays import Array
 from gptraj_nb.model.moments import Moments
 from gptraj_nb.model.paths import on_grid
-from gptraj_nb.scene import kalman
-from gptraj_nb.scene.entries import PHASES, Entries
-from gptraj_nb.scene.kalman import PHASE
-from gptraj_nb.scene.timetable import Timetable, principal_axes
+from gptraj_nb.scene.live import kalman
+from gptraj_nb.scene.live.entries import PHASES, Entries
+from gptraj_nb.scene.live.kalman import PHASE
+from gptraj_nb.scene.live.timetable import Timetable, principal_axes
 from gptraj_nb.tracks.track import Track
 
 # Beforehand: that a whole trip is first seen at its start, that a trip is on no route, and that a

@@ -3,8 +3,8 @@
 import numpy as np
 
 from gptraj_nb.arrays import Array
-from gptraj_nb.scene.calibration import FENCE
-from gptraj_nb.scene.scoring import POWER
+from gptraj_nb.scene.scoring.calibration import FENCE
+from gptraj_nb.scene.scoring.course import POWER
 from gptraj_nb.tracks.place import Placed
 
 PLACES = np.linspace(0, 1, 17)

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gptraj_nb.arrays import Array
-from gptraj_nb.scene import alarms
-from gptraj_nb.scene.alarms import Reading
-from gptraj_nb.scene.following import Follower
-from gptraj_nb.scene.scoring import POWER
+from gptraj_nb.scene.live import alarms
+from gptraj_nb.scene.live.alarms import Reading
+from gptraj_nb.scene.live.following import Follower
+from gptraj_nb.scene.scoring.course import POWER
 from gptraj_nb.tracks.fixes import LONGEST_RUN, TOO_FAST
 from gptraj_nb.tracks.motion import STILL
 from gptraj_nb.tracks.stack import SILENCE

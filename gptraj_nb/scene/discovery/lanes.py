@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gptraj_nb.arrays import Array
-from gptraj_nb.scene.corridors import lengths, principal, rms
+from gptraj_nb.scene.discovery.corridors import lengths, principal, rms
 from gptraj_nb.tracks.stack import norms, ratio
 
 # Shares of a route's length. Finer gaps and dips come from where the fixes happened to fall,

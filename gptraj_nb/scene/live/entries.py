@@ -4,8 +4,8 @@ import numpy as np
 
 from gptraj_nb.arrays import Array
 from gptraj_nb.model.paths import on_grid
-from gptraj_nb.scene.kalman import student
-from gptraj_nb.scene.timetable import Timetable
+from gptraj_nb.scene.live.kalman import student
+from gptraj_nb.scene.live.timetable import Timetable
 
 PHASES = np.linspace(0, 1, 33)
 

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gptraj_nb.arrays import Array, as_seconds, as_vector
-from gptraj_nb.scene.alarms import readings
-from gptraj_nb.scene.feed import Batch, Row
-from gptraj_nb.scene.watch import Fix, Rules, Trip, Watch
+from gptraj_nb.scene.live.alarms import readings
+from gptraj_nb.scene.live.feed import Batch, Row
+from gptraj_nb.scene.live.watch import Fix, Rules, Trip, Watch
 from gptraj_nb.threads import one_blas_thread
 from gptraj_nb.tracks.angles import whole_turns
 from gptraj_nb.tracks.stack import SILENCE

@@ -7,8 +7,8 @@ from scipy.spatial.distance import cdist
 
 from gptraj_nb.arrays import Array, as_count
 from gptraj_nb.progress import progress
-from gptraj_nb.scene.corridors import corridors, lengths, members, rms
-from gptraj_nb.scene.lanes import Split, best_split
+from gptraj_nb.scene.discovery.corridors import corridors, lengths, members, rms
+from gptraj_nb.scene.discovery.lanes import Split, best_split
 from gptraj_nb.tracks.place import place
 from gptraj_nb.tracks.track import Track
 

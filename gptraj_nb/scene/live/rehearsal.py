@@ -15,16 +15,16 @@ from scipy.special import ndtri
 from gptraj_nb.arrays import Array
 from gptraj_nb.model.moments import Moments
 from gptraj_nb.model.summarise import summarise_placed
-from gptraj_nb.scene.calibration import FEWEST_TRACKS
-from gptraj_nb.scene.following import Follower, thinned
-from gptraj_nb.scene.outlook import Factors, Outlook
-from gptraj_nb.scene.scoring import Scorer
+from gptraj_nb.scene.live.following import Follower, thinned
+from gptraj_nb.scene.live.outlook import Factors, Outlook
+from gptraj_nb.scene.scoring.calibration import FEWEST_TRACKS
+from gptraj_nb.scene.scoring.course import Scorer
 from gptraj_nb.threads import one_blas_thread
 from gptraj_nb.tracks.place import Placed, interpolated
 from gptraj_nb.tracks.track import Track
 
 if TYPE_CHECKING:
-    from gptraj_nb.scene.fitting import Fitted
+    from gptraj_nb.scene.learning.fitting import Fitted
 
 MOST_TRIPS, FOLDS = 300, 4
 # Factors of 1 weigh as much as this many trips.

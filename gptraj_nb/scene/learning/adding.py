@@ -12,9 +12,9 @@ from gptraj_nb.arrays import Array
 from gptraj_nb.model.learn import learn
 from gptraj_nb.model.route import RouteModel
 from gptraj_nb.model.summarise import checked
-from gptraj_nb.scene import calibration
-from gptraj_nb.scene.fragments import is_fragment, teaches, with_fragments
-from gptraj_nb.scene.judging import judge
+from gptraj_nb.scene.learning.fragments import is_fragment, teaches, with_fragments
+from gptraj_nb.scene.scoring import calibration
+from gptraj_nb.scene.scoring.judging import judge
 from gptraj_nb.tracks.fixes import without_wild_fixes
 from gptraj_nb.tracks.track import Track
 

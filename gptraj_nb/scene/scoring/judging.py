@@ -9,8 +9,8 @@ from scipy.special import softmax
 from gptraj_nb.arrays import Array
 from gptraj_nb.model.matching import FRAGMENTS, MIXES, PROBES
 from gptraj_nb.model.placing import warped_to
-from gptraj_nb.scene.scoring import Course, Scorer
-from gptraj_nb.scene.timing import Timing, timing
+from gptraj_nb.scene.scoring.course import Course, Scorer
+from gptraj_nb.scene.scoring.timing import Timing, timing
 from gptraj_nb.threads import one_blas_thread
 from gptraj_nb.tracks.place import Placed
 

@@ -13,11 +13,11 @@ from gptraj_nb.model.learn import in_order
 from gptraj_nb.model.moments import Moments
 from gptraj_nb.model.summarise import summarise_placed
 from gptraj_nb.progress import progress
-from gptraj_nb.scene import screening
-from gptraj_nb.scene.calibration import FALSE_ALARM, held_out_scores, threshold
-from gptraj_nb.scene.fragments import is_fragment, mere_stretches, teaches, with_fragments
-from gptraj_nb.scene.judging import judge
-from gptraj_nb.scene.scoring import Scorer
+from gptraj_nb.scene.learning import screening
+from gptraj_nb.scene.learning.fragments import is_fragment, mere_stretches, teaches, with_fragments
+from gptraj_nb.scene.scoring.calibration import FALSE_ALARM, held_out_scores, threshold
+from gptraj_nb.scene.scoring.course import Scorer
+from gptraj_nb.scene.scoring.judging import judge
 from gptraj_nb.tracks.angles import Periods
 from gptraj_nb.tracks.elastic import registered
 from gptraj_nb.tracks.place import Placed, by_distance, place

@@ -9,7 +9,7 @@ from scipy.special import gammaln
 
 from gptraj_nb.arrays import Array
 from gptraj_nb.model.paths import on_grid
-from gptraj_nb.scene.timetable import SURGE_RATE, Timetable
+from gptraj_nb.scene.live.timetable import SURGE_RATE, Timetable
 
 PHASE, PACE, SURGE = 0, 1, 2
 FIELDS = [

@@ -1,0 +1,1 @@
+"""Finding routes among unlabelled trips."""

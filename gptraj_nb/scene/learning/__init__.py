@@ -1,0 +1,1 @@
+"""From groups of trips to routes, at once or trip by trip."""

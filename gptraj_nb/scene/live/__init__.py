@@ -1,0 +1,1 @@
+"""Following objects fix by fix: one filter, under forecasts and the monitor."""

@@ -1,0 +1,1 @@
+"""Placing finished trips on routes, scoring them, and saying why they are odd."""
