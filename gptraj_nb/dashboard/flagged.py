@@ -47,7 +47,7 @@ class Strangest(ListPicker):
 @lru_cache(maxsize=16)
 def marks(work: Workspace, plane: Plane, rows: tuple[int, ...]) -> Trace:
     """A thin line for each of these rows, fainter the more there are, as one trace."""
-    opacity = float(np.clip(5 / np.sqrt(len(rows) + 1), 0.2, 0.8))
+    opacity = float(np.clip(4 / np.sqrt(len(rows) + 1), 0.12, 0.8))
     lines = traces.polylines([_path(work, plane, row) for row in rows], FLAG, opacity=opacity)
     return traces.pickable(lines, "flagged", "a flagged trip")
 

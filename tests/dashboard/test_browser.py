@@ -134,6 +134,13 @@ def test_a_route_is_picked_in_the_list_or_on_the_map(ferry):
     assert ferry.control("Route").input_value().replace("\xa0", " ") == SOUTH
 
 
+def test_a_click_on_the_ferry_picks_it_among_the_flagged_trips(harbour):
+    middle = gt.datasets.ferry()[0].degrees().mean(axis=0)
+    harbour.page.mouse.click(*harbour.pixels([middle])[0])
+    harbour.says("This route, in metres")
+    assert int(harbour.page.locator("tr:has([aria-pressed=true]) td + td").inner_text()) > 50
+
+
 def test_downloads_have_dates_every_id_and_geojson(harbour):
     table = results(harbour)
     assert set(table["id"]) == {str(track.id) for track in gt.datasets.harbour()}

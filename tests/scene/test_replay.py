@@ -30,7 +30,9 @@ def test_a_jump_and_playing_on_give_the_same_moment(scene):
     np.testing.assert_allclose(jumped.ahead, played.ahead)
     np.testing.assert_array_equal(played.trail, trip.points[trip.t <= now])
     assert played.row.route == trip.label and abs(played.row.arrival - trip.t[-1]) < 180
-    np.testing.assert_allclose(played.ahead[0, -1], trip.points[-1], atol=200)
+    then = [np.interp(now + replay.usual / 2, trip.t, values) for values in trip.points.T]
+    mean, lower, upper = played.ahead[:, -1]
+    assert np.abs(mean - then).max() < 500 and (lower < then).all() and (then < upper).all()
 
 
 def test_tracks_with_no_clock_set_off_in_turn():
@@ -54,6 +56,17 @@ def test_a_shaky_stroke_over_any_stretch_is_normal_and_has_a_forecast(scene, sta
     forecast, _ = follow_stroke(scene, np.round(path / 15) * 15, [0, 1])
     assert not forecast.flagged and forecast.progress == pytest.approx(end, abs=0.06)
     np.testing.assert_allclose(forecast.mean([1]), scene[NORTH].mean([1]), atol=100)
+
+
+def test_coordinates_that_are_not_drawn_come_from_the_route():
+    rng = np.random.default_rng(0)
+    tracks = [
+        gt.Track(np.c_[10 * U, 5 * lane + U, lane + U**2] + rng.normal(0, 0.1, 3), U, label=lane)
+        for lane in [1, 2] * 10
+    ]
+    forecast, u = follow_stroke(gt.learn_scene(tracks), np.c_[10 * U, 2 + U**2][:30], [0, 2])
+    assert forecast.route == 2
+    np.testing.assert_allclose(forecast.partial.points[:, 1], 10 + u, atol=0.1)
 
 
 def test_a_signal_is_drawn_from_left_to_right():

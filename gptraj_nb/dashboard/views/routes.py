@@ -89,6 +89,11 @@ class RoutesView(View):
         painted, data = plane.routes(routes, state.level, work.colours, chosen or None)
         if route is not None:
             painted = drawing.route_traffic(work, plane, route, work.colours[route]) + painted
+            edge = plane.line(
+                plane.project(PROGRESS, routes[route].mean(PROGRESS)), "white", width=6
+            )
+            # Without it the mean would be lost among trips of its own colour.
+            painted += [edge] if plane.z is None else []
         if self._marked:
             painted = [flagged.marks(work, plane, self._marked), *painted]
         if self.samples.value and chosen:
@@ -120,15 +125,15 @@ class RoutesView(View):
 
     def _key(self) -> str:
         level, keyed = self.session.state.level, markup.keyed
-        return markup.legend(
+        key = markup.legend(
             keyed("a route's mean path", INK),
             keyed(f"its band, for {level:.0%} of new points", INK, "band"),
             keyed("all traffic", PALE, "thin"),
             keyed("a flagged trip", flagged.FLAG, "thin"),
-            markup.note(
-                "Progress runs from 0 at a trip's start to 1 at its end. A route is stored as K "
-                "points: with too few its band widens."
-            ),
+        )
+        return key + markup.note(
+            "Progress runs from 0 at a trip's start to 1 at its end. A route is stored as K "
+            "points: with too few its band widens."
         )
 
     def _facts(self, route: Hashable) -> str:

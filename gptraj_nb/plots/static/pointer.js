@@ -1,6 +1,8 @@
 // Clicks, strokes and dragged handles.
 
 const NEAR_PIXELS = 10;
+// A thick line wins over a thin one that is up to this many pixels nearer, for each pixel of width.
+const REACH_PER_WIDTH = 5;
 const CLICK_PIXELS = 4;
 
 function panelOf(graph, index) {
@@ -22,7 +24,7 @@ function nearest(traces, { id, across, up }, [px, py]) {
       const [dx, dy] = joined && !Number.isNaN(ax + ay) ? [ax - bx, ay - by] : [0, 0];
       const back = Math.min(Math.max(-(bx * dx + by * dy) / (dx * dx + dy * dy) || 0, 0), 1);
       const distance = Math.hypot(bx + back * dx, by + back * dy);
-      const rank = distance + (joined ? NEAR_PIXELS : 0);
+      const rank = distance - (joined ? REACH_PER_WIDTH * trace.line.width : 10 * NEAR_PIXELS);
       if (distance <= NEAR_PIXELS && rank <= least) {
         [best, least] = [{ ...trace.meta, trace, index: i - Math.round(back) }, rank];
       }

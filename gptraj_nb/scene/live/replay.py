@@ -75,13 +75,14 @@ class Replay:
         self.now = time
 
     def moving(self, level: float = 0.95) -> list[Moving]:
-        """The objects under way, with their forecasts for up to a usual trip's duration."""
+        """The objects under way, with their forecasts for half a usual trip's duration."""
         silence = min(self.scene.limits.gap or np.inf, self.span)
         forecasts = self._forecasts(level) if self.timed else {}
         found = []
         for index, row in self._latest.items():
             t, track = self._times[index], self.recordings[index]
-            if row.reason == "parked" or self.now > min(t[-1], row.time + silence):
+            arrived = row.late < self.now and not row.flagged
+            if row.reason == "parked" or arrived or self.now > min(t[-1], row.time + silence):
                 continue
             ahead = forecasts.get(index) if row.route is not None else None
             if row.route is not None and not self.timed:
@@ -92,6 +93,6 @@ class Replay:
         return found
 
     def _forecasts(self, level: float) -> dict[int, Array]:
-        indices, mean, variance = self._monitor.ahead(self.usual * AHEAD)
+        indices, mean, variance = self._monitor.ahead(self.usual / 2 * AHEAD)
         reach = ndtri((1 + level) / 2) * np.sqrt(variance)
         return dict(zip(indices, np.stack([mean, mean - reach, mean + reach], 1), strict=True))

@@ -32,25 +32,29 @@ def follow_stroke(scene: Scene, stroke: Array, axes: Sequence[int]) -> tuple[For
         along = start + (end - start) * EVEN
         return scene.forecast(Track(np.interp(along, u, values)), progress=end), along
     drawn = place([Track(stroke)], "distance")
-    points = np.full((len(EVEN), scene.dimensions), np.nan)
-    points[:, axes] = drawn.at(EVEN)[0]
-    model = scene[scene.forecast(Track(points)).nearest]
-    u, shares = _pace(model, points[:, axes], axes)
+    path, models = drawn.at(EVEN)[0], list(scene.values())
+    if scene.dimensions == 2:  # Then the filter can name the route, which is quicker.
+        models = [scene[scene.forecast(Track(path)).nearest]]
+    fits = [_pace(model, path, axes) for model in models]
+    best = int(np.argmin([miss for miss, *_ in fits]))
+    model, (_, u, shares) = models[best], fits[best]
     points = model.exact(u)[0].copy()
     points[:, axes] = drawn.at(shares)[0]
     return scene.forecast(Track(points)), u
 
 
-def _pace(model: RouteModel, path: Array, axes: Sequence[int]) -> tuple[Array, Array]:
-    """Even progress over the stretch nearest to `path`, and the share of its length at each."""
+def _pace(model: RouteModel, path: Array, axes: Sequence[int]) -> tuple[float, Array, Array]:
+    """For the stretch of the route nearest to `path`: the squared miss, even progress over the
+    stretch, and the share of its length at each."""
     mean = model.moments.mean[:, axes]
     lengths = np.append(0, np.linalg.norm(np.diff(mean, axis=0), axis=1).cumsum())
     lengths = (lengths + 1e-9 * GRID) / (lengths[-1] + 1e-9)  # A route may stand still.
     tried = STRETCHES @ np.array([1 - EVEN, EVEN])
     misses = interpolated(lengths, mean, tried.ravel()).reshape(len(tried), -1) - path.ravel()
-    start, end = _snapped(STRETCHES[(misses**2).sum(axis=1).argmin()])
+    squares = (misses**2).sum(axis=1)
+    start, end = _snapped(STRETCHES[squares.argmin()])
     u = np.interp(EVEN, [0, 1], np.interp([start, end], lengths, GRID))
-    return u, (np.interp(u, GRID, lengths) - start) / (end - start)
+    return squares.min(), u, (np.interp(u, GRID, lengths) - start) / (end - start)
 
 
 def _snapped(stretch: Array) -> tuple[float, float]:
