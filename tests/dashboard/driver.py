@@ -1,6 +1,7 @@
 """Starting the `gptraj` command and working its page, for the tests and the benchmark."""
 
 import re
+import secrets
 import socket
 import sys
 import tempfile
@@ -27,8 +28,11 @@ def wait_for(condition, patience=PATIENCE_SECONDS):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """Below the range that systems hand out, from which a kernel could take it first."""
+    while True:
+        port = 20_000 + secrets.randbelow(10_000)
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 def listening(url):

@@ -89,11 +89,9 @@ class RoutesView(View):
         painted, data = plane.routes(routes, state.level, work.colours, chosen or None)
         if route is not None:
             painted = drawing.route_traffic(work, plane, route, work.colours[route]) + painted
-            edge = plane.line(
-                plane.project(PROGRESS, routes[route].mean(PROGRESS)), "white", width=6
-            )
-            # Without it the mean would be lost among trips of its own colour.
-            painted += [edge] if plane.z is None else []
+        if route is not None and plane.z is None:  # A white edge sets the mean off from its trips.
+            mean = plane.project(PROGRESS, routes[route].mean(PROGRESS))
+            painted.append(plane.line(mean, "white", width=6))
         if self._marked:
             painted = [flagged.marks(work, plane, self._marked), *painted]
         if self.samples.value and chosen:
