@@ -1,5 +1,6 @@
 import pickle
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import reduce
 from multiprocessing import get_context
 
 import numpy as np
@@ -151,3 +152,9 @@ def test_tables_and_displays():
 def test_bad_arguments_are_refused(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_real_uneven_tracks_give_the_same_model_one_by_one():
+    first, *rest = tracks = gt.datasets.ferry().labelled("to Manhattan")
+    online = reduce(gt.RouteModel.add, rest, gt.learn([first]))
+    np.testing.assert_allclose(online.exact(U)[0], gt.learn(tracks).exact(U)[0], rtol=0, atol=1e-6)

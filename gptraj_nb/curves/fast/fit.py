@@ -12,6 +12,10 @@ from gptraj_nb.curves.gp import GP
 from gptraj_nb.curves.likelihood import DIP, peak, read
 from gptraj_nb.threads import one_blas_thread
 
+# With fewer points than bumps, less noise than this leaves the weights to rounding, and a track's
+# fit would depend on the others in its batch.
+LEAST_RATIO = 1e-6
+
 
 @one_blas_thread()
 def fit_many(u: Array, y: Array, sizes: Array, grid: int) -> Smoothed:
@@ -56,7 +60,8 @@ def _fit_on_basis(batch: Batch, grid: int) -> Smoothed:
         bumps, curves = basis(SCALES[level]), np.argwhere(levels == level)
         for piece in pieces(len(curves), len(bumps.centres) ** 2):
             t, d = curves[piece].T
-            equations = sums[level][t, :2], sums[level][t, 2 + d], ratios[t, d]
+            least = LEAST_RATIO * (batch.sizes[t] < len(bumps.centres))
+            equations = sums[level][t, :2], sums[level][t, 2 + d], np.maximum(ratios[t, d], least)
             means[t, d], variance, explained = bumps.posterior(*equations, grid)
             noises[t, d] = np.maximum(batch.energy[t, d] - explained, 0) / batch.sizes[t]
             variances[t, d] = variance * noises[t, d, None]
