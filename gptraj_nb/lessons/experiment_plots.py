@@ -129,7 +129,7 @@ def explore_class(runs: Mapping[str, Run], tracks: Tracks) -> Explorer:
         ]
         return panels(
             plane(route, tracks.names, **frame),
-            Panel(along, "", PROGRESS, "online less batch (px)", y_range=(-20, 20)),
+            Panel(along, "", PROGRESS, "online less batch (px)", y_range=(-10, 10)),
             height=300,
             title=f"RMSE of the mean: {rms(errors):.2f} px",
         )

@@ -6,7 +6,7 @@ import numpy as np
 
 from gptraj_nb.arrays import Array
 from gptraj_nb.lessons.explorer import Explorer, slider
-from gptraj_nb.lessons.layout import PROGRESS, U, paths, plane, signals
+from gptraj_nb.lessons.layout import PROGRESS, U, paths, plane
 from gptraj_nb.model.route import RouteModel
 from gptraj_nb.plots import traces
 from gptraj_nb.plots.figure import Figure, Panel, panels
@@ -83,17 +83,11 @@ def explore_via_points(model: RouteModel, demonstrations: Tracks) -> Explorer:
 
 
 def plot_alignments(models: Mapping[str, RouteModel], strides: Tracks, dimension: int) -> Figure:
-    """One coordinate of each model, over the tracks as they were timed."""
-    name, background = strides.names[dimension], signals(strides, "strides, by time", dimension)
-    return panels(
-        *(
-            Panel(
-                [background, *traces.route_signal(model, dimension, BLUE, "mean and 95% band")],
-                title,
-                PROGRESS,
-                name,
-            )
-            for title, model in models.items()
-        ),
-        share_y=True,
-    )
+    """One coordinate of each model, over the tracks as it aligns them."""
+    result = []
+    for title, model in models.items():
+        aligned = [np.c_[U, each] for each in model.placed(strides).at(U)[:, :, dimension]]
+        route = traces.route_signal(model, dimension, BLUE, "mean and 95% band")
+        data = [traces.polylines(aligned, name="strides"), *route]
+        result.append(Panel(data, title, PROGRESS, strides.names[dimension]))
+    return panels(*result, share_y=True)
