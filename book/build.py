@@ -22,7 +22,6 @@ from frames import as_html
 from sphinx.cmd.build import build_main
 
 from gptraj_nb.datasets import DataUnavailable
-from gptraj_nb.lessons.explorer import Explorer
 
 ROOT = Path(__file__).resolve().parents[1]
 FIRST_OF_PART_TWO = 9
@@ -43,8 +42,7 @@ def add_frames(notebook: nbformat.NotebookNode) -> None:
     namespace: dict[str, Any] = {"display": lambda *_: None}
     for cell in cells:
         if ".explore_" in cell.source:
-            explorer: Explorer = last_value(cell.source, namespace)
-            shown = {"text/html": as_html(explorer)}
+            shown = {"text/html": as_html(last_value(cell.source, namespace))}
             cell.outputs[-1] = nbformat.v4.new_output("display_data", shown)
         else:
             exec(cell.source, namespace)
@@ -91,8 +89,6 @@ def gather(source: Path) -> None:
         write_chapter(path, source / "notebooks")
     readme = (ROOT / "README.md").read_text("utf-8")
     (source / "index.md").write_text(readme + contents(chapters, manual), "utf-8")
-    for page in source.glob("docs/*.md"):
-        page.write_bytes(page.read_bytes().replace(b"../README.md", b"../index.md"))
 
 
 def main() -> None:
@@ -107,7 +103,7 @@ def main() -> None:
         source = Path(temporary, "source")
         gather(source)
         folders = ["-c", ROOT / "book", "-d", Path(temporary, "doctrees"), source, site]
-        if status := build_main(["--quiet", "--fail-on-warning", *map(str, folders)]):
+        if status := build_main(["-q", "-W", *map(str, folders)]):  # -W: a dead link fails
             sys.exit(status)
     print(f"Open {site / 'index.html'}")
 

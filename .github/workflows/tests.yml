@@ -41,7 +41,7 @@ jobs:
       # With no GPTRAJ_DATA these are real downloads. A failure here is clearer than many skips.
       - name: Download the public data sets
         run: python -c "from gptraj_nb.datasets import casia, cross, mocap; cross(); casia(); mocap()"
-      # In CI a skip is a failure, and the sample files of some tests are not in the repository.
+      # With CI set a skip would fail, and some tests' sample files are not in the repository.
       - run: python -m pytest --nbval -n 2 --dist loadfile
         env:
           CI: ""
