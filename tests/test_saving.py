@@ -180,3 +180,11 @@ def test_a_geojson_name_gets_geojson(tmp_path):
     assert SCENE.__geo_interface__["type"] == "FeatureCollection"
     with pytest.raises(ValueError, match="GeoJSON"):
         gt.load(path)
+
+
+def test_version_2_files_still_open():
+    scene = gt.load(FIXTURES / "scene-v2.json")
+    model, saved_then = scene["fan"], [2.792001, -1.644774, 0.036162, 1.102852]
+    np.testing.assert_allclose(np.ravel(model.predict([0.25, 0.75])), saved_then, atol=1e-5)
+    np.testing.assert_allclose(np.ravel(model.band([0.5], whole=True)), [0.3, 3.177], atol=1e-3)
+    assert (model.duration, scene.threshold()) == ((10, 0), pytest.approx(2.933497))

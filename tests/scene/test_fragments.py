@@ -78,3 +78,9 @@ def test_one_fix_is_a_fragment():
     ferry = gt.datasets.ferry()
     fixes = [track.part(slice(k % 10, k % 10 + 1)) for k, track in enumerate(ferry[1::2])]
     assert gt.learn_scene(ferry[::2]).flag(fixes).mean() <= 0.03
+
+
+def test_halves_that_fall_into_tight_groups_by_chance_make_no_routes():
+    tracks = gt.datasets.crossing(5, 60).unlabelled()
+    mixed = [*tracks[:1000], *scenarios.halves(tracks[1000:])]
+    assert len(gt.learn_scene(mixed)) == 19

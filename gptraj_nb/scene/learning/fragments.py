@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from gptraj_nb.arrays import Array
 from gptraj_nb.model.matching import PROBES, readings
 from gptraj_nb.model.moments import Moments
 from gptraj_nb.model.paths import Paths, on_grid
 from gptraj_nb.model.slices import GRID, combine_joint
-from gptraj_nb.scene.scoring.calibration import FALSE_ALARM, threshold
+from gptraj_nb.scene.scoring.calibration import FALSE_ALARM, FEWEST_TRACKS, threshold
 from gptraj_nb.scene.scoring.course import Scorer
 from gptraj_nb.scene.scoring.judging import judge
 from gptraj_nb.tracks.place import Placed
@@ -19,8 +20,9 @@ from gptraj_nb.tracks.place import Placed
 SLACK = PROBES[1] / 2
 # A fragment that covers less of a route than this could be any trip that happens to pass by.
 LEAST_TO_LEARN = 0.2
-# Fragments that begin and end at random spread wider than their route, by at least this factor.
-RAGGED = 1.5
+# A group's width over that of the route it lies along. Under the first it is a route of its own,
+# and over the second it is made of fragments. In between, its number of trips decides.
+SHARP, RAGGED = 0.5, 2.0
 
 
 def is_fragment(stretch: Array) -> Array:
@@ -56,19 +58,38 @@ def mere_stretches(scorer: Scorer, smooth: Sequence[Array]) -> Array:
     """
     apart = (((own - own.mean(axis=0)) ** 2).sum(axis=(1, 2)) for own in smooth)
     central = np.array([own[far.argmin()] for own, far in zip(smooth, apart, strict=True)])
-    limit = threshold(np.empty(0), scorer, FALSE_ALARM)
     count, slices = central.shape[:2]
     lengths = np.linalg.norm(np.diff(central, axis=1), axis=2).sum(axis=1)
     u = np.tile(np.linspace(0, 1, slices), count)
     as_trips = Placed(u, np.concatenate(central), u * np.nan, np.full(count, slices), lengths)
-    widths = np.sqrt([(route.variance.mean(axis=0) + route.noise).sum() for route in scorer.routes])
-    mere, host = np.zeros(count, dtype=bool), np.arange(count)
-    longer, unsettled = lengths[:, None] < (1 - SLACK) * lengths, np.ones(count, dtype=bool)
+    flat = central.reshape(count, -1) / np.sqrt(slices)
+    overlapping = (cdist(flat, flat) < lengths[:, None] / 2) & ~np.eye(count, dtype=bool)
+    longer, limit = (
+        lengths[:, None] < (1 - SLACK) * lengths,
+        threshold(np.empty(0), scorer, FALSE_ALARM),
+    )
+
+    mere, along, unsettled = np.full(count, False), np.full(count, False), np.full(count, True)
+    host = np.arange(count)
     # A route that lies along a mere stretch is tried again without it.
     while len(short := np.flatnonzero(unsettled & (longer & ~mere).any(axis=1))):
         found = judge(scorer, as_trips.take(short), longer[short] & ~mere)
         host[short] = found.route
-        ragged = widths[short] > RAGGED * widths[found.route]
-        mere[short] = is_fragment(found.stretch) & (found.course.score <= limit) & ragged
+        along[short] = is_fragment(found.stretch) & (found.course.score <= limit)
+        mere |= along & ~_regular(scorer, host, overlapping & along)
         unsettled = mere[host] & ~mere
     return mere
+
+
+def _regular(scorer: Scorer, host: Array, rivals: Array) -> Array:
+    """Whether each route is one in its own right, though it lies along its `host`.
+
+    Fragments can fall into a tight group by chance, but then `rivals` (R, R), the groups that
+    cover nearly the same stretch, hold about as many, and its host far more.
+    """
+    counts = scorer.counts
+    variances = np.array([(r.variance.mean(axis=0) + r.noise).sum() for r in scorer.routes])
+    widths = np.sqrt(variances * (counts + 1) / np.maximum(counts - 1, 1))
+    sharp, ragged = widths < SHARP * widths[host], widths > RAGGED * widths[host]
+    by_chance = np.minimum((rivals & ~sharp) @ counts, counts[host] / 3)
+    return sharp | (~ragged & (counts >= FEWEST_TRACKS + by_chance))
