@@ -137,9 +137,10 @@ def _tick_room(panel: "Panel") -> int:
 
 
 def _labels_y(figure: "Figure", panel: "Panel") -> bool:
-    """A panel does not repeat the label of its neighbour on the left."""
+    """A panel that fills its cell does not repeat the label of its neighbour on the left."""
     index = next(k for k, cell in enumerate(figure.cells) if panel in cell)
-    left = figure.cells[index - 1] if index % len(figure.widths) else []
+    alone = len(figure.cells[index]) == 1
+    left = figure.cells[index - 1] if alone and index % len(figure.widths) else []
     return bool(panel.y) and [other.y for other in left] != [panel.y]
 
 

@@ -110,6 +110,12 @@ def test_a_fault_in_an_action_is_shown_and_keeps_the_work(app, monkeypatch):
     assert "did not work" in app.shell.status.value and app.session.work is before
 
 
+def test_every_coordinate_has_its_label(app):
+    layout = app.shell.plot.figure.to_dict()["layout"]
+    labels = [layout[f"yaxis{n}"]["title"]["text"] for n in ("", 2, 3)]
+    assert labels == ["latitude", "east (m)", "north (m)"]
+
+
 def test_k_is_fixed_by_its_slider_and_freed_by_its_box(app):
     routes, chosen = app.view, [model.support for model in app.session.scene.values()]
     routes.dots.value, routes.support.value = True, 6
