@@ -55,6 +55,7 @@ def test_it_has_navigation_maths_and_search(site, page):
     expect(page.locator(".bd-links .caption-text")).to_have_text(parts)
     page.locator(".bd-links").get_by_text("3. Fusion").click()
     expect(page.locator("math[display=block] mfrac").first).to_be_visible()
+    page.wait_for_load_state()  # Leaving sooner would abort the request for plotly.js.
     page.goto(f"{(site / 'search.html').as_uri()}?q=Brissonneau")
     expect(page.locator("#search-results").get_by_text("4. One kernel or many?")).to_be_visible()
 
