@@ -43,7 +43,7 @@ class RecursiveModel:
         tracks = list(checked([track], len(self.curves) or track.dimensions, frame))
         u = np.linspace(0, 1, 2 * self.support - 1)
         new = smooth_tracks(place(tracks, self.align), len(u))
-        mean, variance = new.means[0].T, new.variance.T
+        mean, variance = new.means[0].T, new.variance[0].T
         if self.curves:
             both = np.stack([self.predict(u), (mean, variance)], axis=1)
             mean, variance = combine_slices(

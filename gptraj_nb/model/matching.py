@@ -35,7 +35,9 @@ class Corridors:
 
     @classmethod
     def of(cls, routes: Sequence[Paths]) -> "Corridors":
-        variances = [route.variance(GRID) + route.scatter(GRID) for route in routes]
+        variances = [
+            route.on_grid_variance + route.misfit + route.moments.noise for route in routes
+        ]
         return cls(np.array([route.moments.mean for route in routes]), np.sqrt(variances))
 
     def offsets(self, route: Array, u: Array, points: Array) -> Array:
@@ -46,10 +48,8 @@ class Corridors:
         """For each track's probes (T, n, D), the routes in order of how near they pass."""
         routes, origin = np.arange(len(self.mean))[:, None], self.mean[0, 0]
         mean, variance = (part.reshape(-1, len(origin)) for part in self._coarse(routes))
-        squares = _squares(probes[:, ::4] - origin, mean - origin, variance)
-        costs = (squares + np.log(variance).sum(axis=1)).reshape(
-            *squares.shape[:2], len(routes), -1
-        )
+        costs = _squares(probes[:, ::4] - origin, mean - origin, variance, np.log(variance).sum(1))
+        costs = costs.reshape(*costs.shape[:2], len(routes), -1)
         places = costs.argmin(axis=3)
         costs = np.take_along_axis(costs, places[..., None], axis=3).sum(axis=(1, 3))
         backwards = (np.diff(places, axis=1) < 0).all(axis=1)
@@ -81,7 +81,7 @@ class Corridors:
         mean, variance = self._coarse(route)
         squares = _squares(probes - probes[:, :1], mean - probes[:, :1], variance)
         pairs, visits = _all_stretches()
-        costs = np.log1p(squares, dtype=np.float32).reshape(len(probes), -1) @ visits
+        costs = np.log1p(np.maximum(squares, 0), dtype=np.float32).reshape(len(probes), -1) @ visits
         return PLACES[pairs[costs.argmin(axis=1)]]
 
     def _coarse(self, route: Array) -> tuple[Array, Array]:
@@ -91,12 +91,12 @@ class Corridors:
         return mean, sd**2 + np.gradient(mean, axis=1) ** 2 / 4
 
 
-def _squares(points: Array, means: Array, variances: Array) -> Array:
-    """Squared standardised distances (..., n, m) from points (..., n, D) to means (..., m, D)."""
-    terms = np.concatenate([1 / variances, -2 * means / variances], axis=-1)
-    squares = np.concatenate([points**2, points], axis=-1) @ terms.mT
-    squares += (means**2 / variances).sum(axis=-1)[..., None, :]
-    return np.maximum(squares, 0, out=squares)
+def _squares(points: Array, means: Array, variances: Array, plus: Array | float = 0.0) -> Array:
+    """Squared standardised distances (..., n, m) from points (..., n, D) to means (..., m, D),
+    as one matrix product."""
+    constants = ((means**2 / variances).sum(axis=-1) + plus)[..., None]
+    terms = np.concatenate([1 / variances, -2 * means / variances, constants], axis=-1)
+    return np.concatenate([points**2, points, np.ones_like(points[..., :1])], axis=-1) @ terms.mT
 
 
 @cache

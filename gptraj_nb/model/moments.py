@@ -12,7 +12,6 @@ from scipy.interpolate import CubicSpline
 
 from gptraj_nb.arrays import Array
 from gptraj_nb.curves.combine import combine_slices
-from gptraj_nb.curves.fast import Smoothed
 from gptraj_nb.model.clock import Clock
 from gptraj_nb.model.slices import (
     GRID,
@@ -42,17 +41,18 @@ class Moments:
             array.flags.writeable = False
 
     @classmethod
-    def of(cls, smoothed: Smoothed, placed: Placed) -> "Moments":
+    def of(cls, placed: Placed, means: Array, variance: Array, noise: Array) -> "Moments":
+        """From the tracks' GP `means` (tracks, D, grid), and their summed variance and noise."""
         count = len(placed)
-        mean, spread = combine_slices(smoothed.means, np.zeros(1), np.ones((count, 1, 1)))
-        apart = on_slices(smoothed.means.mT) - on_slices(mean.T)
+        mean, spread = combine_slices(means, np.zeros(1), np.ones((count, 1, 1)))
+        apart = on_slices(means.mT) - on_slices(mean.T)
         flat = apart.reshape(count, -1)
         return cls(
             count,
             mean.T,
             spread.T,
-            smoothed.variance.T / count,
-            smoothed.noise / count,
+            variance.T / count,
+            noise / count,
             (flat.T @ flat / count).reshape(apart.shape[1:] * 2),
             float(placed.extents.mean()),
             Clock.of(placed),

@@ -56,11 +56,15 @@ class Paths:
         return np.einsum("udje,uj->ude", np.tensordot(weights, self.covariance, 1), weights)
 
     @cached_property
+    def on_grid_variance(self) -> Array:
+        return self.variance(GRID)
+
+    @cached_property
     def misfit(self) -> Array:
         """The variance of a path about its spline, on the grid: shape (grid, D)."""
         variance = self.moments.variance
         least = MISFIT * variance.mean(axis=0) + variance_floor(self.moments)
-        return np.maximum(variance - self.variance(GRID), 0) + least
+        return np.maximum(variance - self.on_grid_variance, 0) + least
 
     def scatter(self, u: Array) -> Array:
         """The variance of a recorded point about its path's spline: shape (..., D)."""

@@ -1,6 +1,6 @@
 """From tracks to their GPs' moments, a bounded chunk at a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -52,22 +52,34 @@ def chunks(tracks: Iterable[Track]) -> Iterator[list[Track]]:
         yield chunk
 
 
-@one_blas_thread()
 def summarise_placed(placed: Placed) -> tuple[Moments, Array]:
     """The moments, and each track's smooth path at the slices: (tracks, slices, D)."""
-    smoothed = smooth_tracks(placed)
-    return Moments.of(smoothed, placed), on_slices(smoothed.means.mT).copy()
+    return summarise_groups([placed])[0]
 
 
-def smooth_tracks(placed: Placed, grid: int = GRID_POINTS) -> Smoothed:
-    """A GP for every coordinate of every track."""
+@one_blas_thread()
+def summarise_groups(groups: Sequence[Placed]) -> list[tuple[Moments, Array]]:
+    """The same for each of some groups. Small ones are fitted much quicker together."""
+    counts = [len(group) for group in groups]
+    members = np.eye(len(groups)).repeat(counts, axis=1)
+    means, variance, noise = smooth_tracks(Placed.together(groups), GRID_POINTS, members)
+    parts = zip(groups, np.split(means, np.cumsum(counts)[:-1]), variance, noise, strict=True)
+    return [
+        (Moments.of(group, own, *sums), on_slices(own.mT).copy()) for group, own, *sums in parts
+    ]
+
+
+def smooth_tracks(
+    placed: Placed, grid: int = GRID_POINTS, members: Array | None = None
+) -> Smoothed:
+    """A GP for every coordinate of every track. By default they are all one group."""
+    members = np.ones((1, len(placed))) if members is None else members
     missing = np.isnan(placed.points)
     if (missing == missing[:, :1]).all():
-        return fit_many(*_observations(placed, placed.points), grid)
+        return fit_many(*_observations(placed, placed.points), grid, members)
     # Where coordinates have gaps of their own, each is fitted by itself.
-    each = (fit_many(*_observations(placed, y[:, None]), grid) for y in placed.points.T)
-    means, variances, noises = zip(*each, strict=True)
-    return Smoothed(np.hstack(means), np.vstack(variances), np.hstack(noises))
+    each = (fit_many(*_observations(placed, y[:, None]), grid, members) for y in placed.points.T)
+    return Smoothed(*map(np.hstack, zip(*each, strict=True)))
 
 
 def _observations(placed: Placed, y: Array) -> tuple[Array, Array, Array]:

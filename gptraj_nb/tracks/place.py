@@ -28,6 +28,8 @@ class Placed:
 
     @classmethod
     def together(cls, parts: Sequence["Placed"]) -> "Placed":
+        if len(parts) == 1:
+            return parts[0]
         return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
 
     def __len__(self) -> int:
@@ -160,7 +162,7 @@ def _anchors(placed: Placed, points: Array) -> Array:
     size = np.linalg.norm(spans, axis=1)
     # Finer steps than the lower bound add nothing to a route; coarser ones would cut its corners.
     reaches = np.clip(CLEAR_OF_JITTER * _jitter(placed, points), size / 200, size / 10)
-    rows, anchors = points.tolist(), []
+    rows, anchors = list(zip(*points.T.tolist(), strict=True)), []
     limits = zip(placed.starts.tolist(), placed.ends.tolist(), reaches.tolist(), strict=True)
     for start, end, reach in limits:
         anchors.append(start)

@@ -23,8 +23,8 @@ def pieces(count: int, numbers_each: int) -> Iterator[slice]:
 
 
 class Smoothed(NamedTuple):
-    """Posterior `means` (tracks, D, grid), and sums over the tracks of the posterior `variance`
-    (D, grid) and of the `noise` variance (D,)."""
+    """Posterior `means` (tracks, D, grid), and for each group of tracks the sum of their posterior
+    `variance` (groups, D, grid) and of their `noise` variance (groups, D)."""
 
     means: Array
     variance: Array

@@ -21,7 +21,7 @@ def short_and_even(batch: Batch) -> Array:
     return whole & (batch.gaps * (batch.sizes - 1) < 1 + 1e-4) & (batch.sizes <= SHORT)
 
 
-def fit_even(batch: Batch, grid: int) -> Smoothed:
+def fit_even(batch: Batch, grid: int, members: Array) -> Smoothed:
     """`fit_many` for such tracks of one size."""
     size, (count, dimensions) = int(batch.sizes[0]), batch.scale.shape
     eigenvalues, vectors, cross, squares = _diagonalised(size, grid)
@@ -36,15 +36,17 @@ def fit_even(batch: Batch, grid: int) -> Smoothed:
     projections = batch.scale.reshape(-1, 1) * projections[levels, curves]
     inverse = 1 / (eigenvalues[levels] + ratios[:, None])
     priors = (projections**2 * inverse).mean(axis=1)  # The likeliest amplitude².
-    # Each curve weighs the rows of its own length scale: Eq. 5, and Eq. 6 summed over the tracks.
+    # Each curve weighs the rows of its own length scale: Eq. 5, and Eq. 6 summed over each group.
     rows = levels[:, None] * size + np.arange(size)
     weights = ((projections * inverse).ravel(), rows.ravel(), size * np.arange(len(y) + 1))
     means = csr_array(weights, (len(y), len(cross))) @ cross
     means += batch.offset.reshape(-1, 1)
-    totals = np.zeros((dimensions, len(cross)))
-    np.add.at(totals, (curves[:, None] % dimensions, rows), priors[:, None] * inverse)
-    prior, noise = np.reshape([priors, priors * ratios], (2, count, -1)).sum(axis=1)
-    return Smoothed(means.reshape(count, -1, grid), prior[:, None] - totals @ squares, noise)
+    prior, noise = members @ np.reshape([priors, priors * ratios], (2, count, -1))
+    sums = (members.argmax(axis=0)[:, None] * dimensions + np.arange(dimensions)).reshape(-1, 1)
+    cells, shares = (sums * len(cross) + rows).ravel(), (priors[:, None] * inverse).ravel()
+    totals = np.bincount(cells, shares, prior.size * len(cross)).reshape(prior.size, -1)
+    variance = prior[:, :, None] - (totals @ squares).reshape(*prior.shape, grid)
+    return Smoothed(means.reshape(count, -1, grid), variance, noise)
 
 
 @lru_cache(maxsize=SHORT)

@@ -18,14 +18,17 @@ LEAST_RATIO = 1e-6
 
 
 @one_blas_thread()
-def fit_many(u: Array, y: Array, sizes: Array, grid: int) -> Smoothed:
-    """Eq. 5-6 at `grid` even points of [0, 1], for tracks laid end to end: u (N,) and y (N, D)."""
+def fit_many(u: Array, y: Array, sizes: Array, grid: int, members: Array) -> Smoothed:
+    """Eq. 5-6 at `grid` even points of [0, 1], for tracks laid end to end: u (N,) and y (N, D).
+
+    `members` (groups, tracks) is 1 where a track is in a group, such as a route, and else 0.
+    """
     batch = Batch.standardised(u, y, sizes)
     means, variance, noise = np.empty((*batch.scale.shape, grid)), np.zeros(1), np.zeros(1)
-    groups = np.where(short_and_even(batch), sizes, 0)
-    for group in np.unique(groups):
-        chosen = groups == group
-        part = (fit_even if group else _fit_on_basis)(batch.where(chosen), grid)
+    kinds = np.where(short_and_even(batch), sizes, 0)
+    for kind in np.unique(kinds):
+        chosen = kinds == kind
+        part = (fit_even if kind else _fit_on_basis)(batch.where(chosen), grid, members[:, chosen])
         means[chosen], variance, noise = part.means, variance + part.variance, noise + part.noise
     return Smoothed(means, np.maximum(variance, 0), noise)
 
@@ -46,7 +49,7 @@ def fit_gps(x: Array, y: Array) -> list[GP]:
     return [GP(*data, *rest) for *data, rest in zip(x, y, settings, strict=True)]
 
 
-def _fit_on_basis(batch: Batch, grid: int) -> Smoothed:
+def _fit_on_basis(batch: Batch, grid: int, members: Array) -> Smoothed:
     """`fit_many` for tracks of any size and spacing."""
     found, sums = search(batch)
     levels = found.likelihood.argmax(axis=2)
@@ -76,4 +79,5 @@ def _fit_on_basis(batch: Batch, grid: int) -> Smoothed:
     means *= batch.scale[:, :, None]
     means += batch.offset[:, :, None]
     units = batch.scale**2
-    return Smoothed(means, np.einsum("td,tdg->dg", units, variances), (units * noises).sum(axis=0))
+    variances *= units[:, :, None]
+    return Smoothed(means, np.tensordot(members, variances, 1), members @ (units * noises))

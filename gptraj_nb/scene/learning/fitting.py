@@ -1,9 +1,9 @@
 """From groups of trips to routes that their odd and partial trips do not distort."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from functools import reduce
-from itertools import compress, islice
+from itertools import chain, compress, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ import numpy as np
 from gptraj_nb.arrays import Array
 from gptraj_nb.model.learn import in_order
 from gptraj_nb.model.moments import Moments
-from gptraj_nb.model.summarise import summarise_placed
+from gptraj_nb.model.summarise import CURVES_AT_ONCE, summarise_groups
 from gptraj_nb.progress import progress
 from gptraj_nb.scene.learning import screening
 from gptraj_nb.scene.learning.fragments import is_fragment, mere_stretches, teaches, with_fragments
@@ -25,7 +25,8 @@ from gptraj_nb.tracks.track import Track
 
 # Time keeps the pace along a route, so distance must be tighter by more than chance.
 CLEARLY_TIGHTER = 0.95
-CURVES_AT_ONCE = 1_000
+# The alignment is judged on this many routes.
+BUSIEST = 50
 
 
 class Route(NamedTuple):
@@ -89,6 +90,7 @@ def _aligned(by_time: Placed, members: list[Array], align: str | None) -> tuple[
         return align, by_time
     travelled = by_distance(by_time)
     if align is None:
+        members = sorted(members, key=len)[-BUSIEST:]
         widths = np.array(
             [[screening.width(p.take(rows)) for p in (by_time, travelled)] for rows in members]
         )
@@ -106,8 +108,9 @@ def _learned(
     groups = [registered(group) for group in groups] if align == "elastic" else groups
     most = max(CURVES_AT_ONCE // placed.points.shape[1], 1)
     jobs = [np.array_split(np.arange(len(group)), -(-len(group) // most)) for group in groups]
-    work = (group.take(rows) for group, job in zip(groups, jobs, strict=True) for rows in job)
-    results, routes = in_order(summarise_placed, work, executor), []
+    pieces = (group.take(rows) for group, job in zip(groups, jobs, strict=True) for rows in job)
+    results = chain.from_iterable(in_order(summarise_groups, _lots(pieces, most), executor))
+    routes = []
     with progress("Learning routes", sum(map(len, groups))) as advance:
         for (k, rows), group, job in zip(members.items(), groups, jobs, strict=True):
             moments, smooth = zip(*islice(results, len(job)), strict=True)
@@ -116,3 +119,14 @@ def _learned(
             )
             advance(len(rows))
     return routes
+
+
+def _lots(pieces: Iterable[Placed], most: int) -> Iterator[list[Placed]]:
+    """The pieces in order, as many at a time as hold `most` trips."""
+    lot: list[Placed] = []
+    for piece in pieces:
+        if lot and sum(map(len, lot)) + len(piece) > most:
+            yield lot
+            lot = []
+        lot.append(piece)
+    yield lot
