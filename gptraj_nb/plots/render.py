@@ -31,10 +31,13 @@ def traces(figure: "Figure", *layers: str) -> list[Trace]:
     for index, panel in enumerate(figure.panels):
         n = _suffix(index)
         where = {"scene": f"scene{n}"} if panel.z else {"xaxis": f"x{n}", "yaxis": f"y{n}"}
-        for trace in (trace for layer in layers for trace in getattr(panel, layer)):
-            trace = trace | where
-            if panel.ground:
-                trace["x"], trace["y"] = panel.ground.to_axes(trace["x"], trace["y"])
+        own = [trace | where for layer in layers for trace in getattr(panel, layer)]
+        if panel.ground and own:  # One projection for all: a network has hundreds of traces.
+            ends = np.cumsum([len(trace["x"]) for trace in own])[:-1]
+            x, y = panel.ground.to_axes(*(np.concatenate([t[k] for t in own]) for k in "xy"))
+            for trace, *parts in zip(own, np.split(x, ends), np.split(y, ends), strict=True):
+                trace["x"], trace["y"] = parts
+        for trace in own:
             if trace.get("showlegend"):
                 name = trace["name"]
                 trace |= {"legendgroup": name, "showlegend": name not in named}
