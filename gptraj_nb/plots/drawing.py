@@ -144,7 +144,8 @@ class Plane:
             for trace in self.route(routes[label], colours[label], label, level):
                 if "fill" in trace:
                     bands.append(trace)
-                elif self.x is None and len(chosen) > 1:  # Painted lines cost plotly nothing.
+                elif self.x is None and len(chosen) > 1 and routes[label].dimensions > 1:
+                    # These panels stand beside the plane, and painted lines cost plotly nothing.
                     means.append(traces.pickable(trace, picks[label]))
                 else:
                     full.append(traces.pickable(trace, picks[label]) if "name" in trace else trace)
