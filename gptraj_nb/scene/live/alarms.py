@@ -8,6 +8,7 @@ from gptraj_nb.arrays import Array
 from gptraj_nb.model.clock import PLACES
 from gptraj_nb.model.matching import Corridors
 from gptraj_nb.model.paths import on_grid
+from gptraj_nb.scene.learning.fragments import SLACK
 from gptraj_nb.scene.live.following import Follower, claimants
 from gptraj_nb.scene.live.kalman import PHASE
 from gptraj_nb.scene.live.outlook import UNLIKELY, Outlook
@@ -90,10 +91,12 @@ def _judged(table: Timetable, scorer: Scorer, guesses: Array, points: Array) -> 
     """A reading's fields from `nearest` on."""
     owner, route = guesses["owner"], guesses["route"]
     u = on_grid(table.progress, guesses["state"][:, PHASE], route)[:, 0]
-    course, (timing, leg) = (
-        np.sqrt(scorer.squares(route, u, points[owner])),
-        _timing(table, guesses),
-    )
+    # A trip that entered under way is a fragment; as in `assess`, a broad route is no excuse.
+    entry = on_grid(table.progress, guesses["entry"], route)[:, 0]
+    covered = np.diff(on_grid(scorer.corridors.mean, np.array([entry, u]), route), axis=0)[0]
+    sizes = np.where(entry > SLACK, np.linalg.norm(covered, axis=1), np.inf)
+    course = np.sqrt(scorer.fragment_squares(route, u, points[owner], sizes))
+    timing, leg = _timing(table, guesses)
     calm = _least(owner, np.maximum(course, np.abs(timing)))
     terminal = _from_terminals(scorer.corridors, route[calm], u[calm], points)
     return [*(a[calm] for a in (route, table.duration[route], course, timing, leg)), terminal]

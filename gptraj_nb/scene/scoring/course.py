@@ -53,23 +53,25 @@ class Scorer:
         return _course(trips, self.squares(on, trips.u, trips.points))
 
     def fragment_course(self, trips: Placed, route: Array) -> Course:
-        """The same for fragments, which must also follow the route closely for their own size.
+        """The same for fragments, by `fragment_squares`."""
+        low, high = (edge.reduceat(trips.points, trips.starts) for edge in (np.fmin, np.fmax))
+        sizes = np.linalg.norm(high - low, axis=1)[trips.owners]
+        return _course(
+            trips, self.fragment_squares(route[trips.owners], trips.u, trips.points, sizes)
+        )
+
+    def fragment_squares(self, route: Array, u: Array, points: Array, sizes: Array) -> Array:
+        """`squares` for points of fragments, which must also keep near the route for their `sizes`.
 
         Otherwise any short trip would lie within the band of some long, broad route.
         """
-        on, mean = route[trips.owners], self.corridors.mean
-        offsets = trips.points - on_grid(mean, trips.u, on)
-        heading = on_grid(mean, trips.u + GRID[1], on) - on_grid(mean, trips.u - GRID[1], on)
+        mean = self.corridors.mean
+        offsets = points - on_grid(mean, u, route)
+        heading = on_grid(mean, u + GRID[1], route) - on_grid(mean, u - GRID[1], route)
         along = (offsets * heading).sum(axis=1) ** 2 / ((heading**2).sum(axis=1) + 1e-300)
         across = np.maximum((offsets**2).sum(axis=1) - along, 0)
-        spans = np.fmax.reduceat(trips.points, trips.starts) - np.fmin.reduceat(
-            trips.points, trips.starts
-        )
-        widths = (self.corridors.sd**2).mean(axis=1).sum(axis=1)
-        usual = np.quantile(widths, 0.5, weights=self.counts, method="inverted_cdf")
-        allowed = usual + FRAGMENT_SPREAD**2 * (spans**2).sum(axis=1)
-        squares = self.squares(on, trips.u, trips.points)
-        return _course(trips, np.fmax(squares, across / allowed[trips.owners]))
+        allowed = self._usual_variance + (FRAGMENT_SPREAD * sizes) ** 2
+        return np.fmax(self.squares(route, u, points), across / allowed)
 
     def squares(self, route: Array, u: Array, points: Array) -> Array:
         """The squared distance of each point (N, D) from its `route` at progress `u`."""
@@ -108,6 +110,12 @@ class Scorer:
                 "nde,ne->nd", whiteners[route[rows], nearest[rows]], offsets[rows]
             )
         return whitened
+
+    @cached_property
+    def _usual_variance(self) -> float:
+        """Of a point on the route of the median trip, over all dimensions."""
+        variances = (self.corridors.sd**2).mean(axis=1).sum(axis=1)
+        return float(np.quantile(variances, 0.5, weights=self.counts, method="inverted_cdf"))
 
     @cached_property
     def _whiteners(self) -> Array:
