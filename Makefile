@@ -26,7 +26,8 @@ notebooks: .venv/dev .venv/test .venv/bench
 	$(BIN)/python scripts/refresh_notebooks.py $(ARGS)
 
 benchmarks: .venv/test .venv/bench
-	for name in accuracy raw scenes live movements speed scaling dashboard; do $(BIN)/python benchmarks/$$name.py || exit; done
+	for name in accuracy scenes live movements speed scaling dashboard; do $(BIN)/python benchmarks/$$name.py || exit; done
+	$(BIN)/python benchmarks/raw.py --peers
 
 .venv/base: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Needs Python 3.11 or later: make PYTHON=python3.12")'
