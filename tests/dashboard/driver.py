@@ -178,8 +178,15 @@ class Tab:
         unlike = None if unlike is None else unlike.tolist()
         return np.array(self.page.wait_for_function(script, arg=[name, unlike]).json_value())
 
+    def settle(self):
+        """Wait until repaints stop. A view's controls resize its figure after it first shows."""
+        plot, last = self.page.locator(".gp-plot"), None
+        while last != (last := (plot.get_attribute("data-paints"), plot.bounding_box())):
+            self.page.wait_for_timeout(400)
+
     def pixels(self, points):
         """Where points on the first panel's axes are on the page."""
+        self.settle()
         script = f"""(points) => {{
             const {{ xaxis, yaxis }} = {GRAPH}._fullLayout;
             const {{ left, top }} = {GRAPH}.getBoundingClientRect();

@@ -351,7 +351,7 @@ def test_a_slow_stroke_gets_a_forecast_and_a_shared_lane_shared_odds(ferry):
     tab.learn(("fork.csv", gt.Tracks(fork).to_frame().to_csv(index=False).encode()))
     tab.visit("Draw")
     tab.draw(np.linspace([0, 0], [35, 0], 20))
-    wait_for(lambda: tab.drawn("your track")[-1, 0] > 34)
+    wait_for(lambda: abs(tab.drawn("your track")[-1, 0] - 35) < 1)
     shares = [float(text[:-1]) for text in tab.page.locator(".bar b").all_inner_texts()]
     assert len(shares) == 3 and 20 < min(shares) <= max(shares) < 50
 
