@@ -16,6 +16,7 @@ from gptraj_nb.model.clock import Clock
 from gptraj_nb.model.slices import (
     GRID,
     between_slices,
+    blocks_at,
     combine_joint,
     on_slices,
     resampled,
@@ -87,8 +88,7 @@ class Moments:
 
     def blocks(self, u: Array) -> Array:
         """The covariance across dimensions, (len(u), D, D); its diagonal is Eq. 9."""
-        weights = between_slices(len(self.covariance))(u)
-        blocks = np.einsum("udje,uj->ude", np.tensordot(weights, self.covariance, 1), weights)
+        blocks = blocks_at(self.covariance, u)
         _, spread, doubt = self.at(u)
         # The slices give the correlation; the finer grid knows the variance better.
         carried = np.einsum("udd->ud", blocks)

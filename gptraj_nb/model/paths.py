@@ -50,11 +50,6 @@ class Paths:
         weights, blocks = self.weights(u), np.einsum("idjd->dij", self.covariance)
         return np.maximum((weights @ blocks * weights).sum(axis=2).T, 0)
 
-    def blocks(self, u: Array) -> Array:
-        """The spline's covariance between dimensions, shape (len(u), D, D)."""
-        weights = self.weights(u)
-        return np.einsum("udje,uj->ude", np.tensordot(weights, self.covariance, 1), weights)
-
     @cached_property
     def on_grid_variance(self) -> Array:
         return self.variance(GRID)

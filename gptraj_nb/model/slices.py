@@ -42,6 +42,12 @@ def resampled(covariance: Array, rows: Array, columns: Array | None = None) -> A
     return both.reshape(*rows.shape[:-1], dimensions, dimensions, -1).swapaxes(-1, -2)
 
 
+def blocks_at(covariance: Array, u: Array) -> Array:
+    """A covariance (S, D, S, D) read between dimensions at each progress: (len(u), D, D)."""
+    weights = between_slices(len(covariance))(u)
+    return np.einsum("udje,uj->ude", np.tensordot(weights, covariance, 1), weights)
+
+
 def combine_joint(
     means: ArrayLike, covariances: ArrayLike, weights: ArrayLike
 ) -> tuple[Array, Array]:

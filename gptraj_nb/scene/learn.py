@@ -69,7 +69,9 @@ def learn_scene(
     groups = discover(_in_radians(unwrapped(trips, periods), periods), routes)
     groups[groups >= MAX_ROUTES] = -1  # They are numbered from the busiest.
     together = _on_one_turn(trips, groups, periods)
-    fitted = fit_routes(together, groups, align, periods, executor, True, dissolve=routes is None)
+    fitted = fit_routes(
+        together, groups, align, periods, executor, discovered=True, dissolve=routes is None
+    )
     busiest = sorted(fitted.routes, key=lambda route: -route.moments.count)
     names = {route.group: f"route {rank}" for rank, route in enumerate(busiest, start=1)}
     return _scene(trips, groups, fitted, names, support, periods, discovered=True)

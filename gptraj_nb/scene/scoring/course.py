@@ -10,7 +10,7 @@ from gptraj_nb.arrays import Array
 from gptraj_nb.model.matching import Corridors
 from gptraj_nb.model.moments import Moments
 from gptraj_nb.model.paths import Paths, on_grid, prior_share, variance_floor
-from gptraj_nb.model.slices import GRID, on_slices
+from gptraj_nb.model.slices import GRID, blocks_at, on_slices
 from gptraj_nb.tracks.angles import Periods, whole_turns
 from gptraj_nb.tracks.place import Placed
 
@@ -122,7 +122,7 @@ class Scorer:
         """For each route, and four places to a slice, since a bend turns the correlation."""
         u = np.linspace(0, 1, 4 * len(self.paths[0].covariance) - 3)
         sd = self.corridors.sd[:, :: (len(GRID) - 1) // (len(u) - 1)]
-        correlations = np.array([paths.blocks(u) for paths in self.paths])
+        correlations = np.array([blocks_at(paths.covariance, u) for paths in self.paths])
         correlations /= sd[..., None] * sd[..., None, :]
         np.einsum("rudd->rud", correlations)[...] = 1
         return np.linalg.inv(np.linalg.cholesky(correlations))
